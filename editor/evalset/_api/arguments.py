@@ -28,7 +28,7 @@ def checked_items(values: object, kind: type[T]) -> tuple[T, ...]:
 
 
 def checked_text(value: object) -> str:
-    """For a subclass such as an enum, returns the value and not the name."""
+    """Return a plain string. For a subclass such as an enum, that is its value, not its name."""
     return str.__str__(checked(value, str))
 
 
@@ -40,13 +40,16 @@ def checked_path(path: object) -> Path:
 
 
 def checked_json(value: object) -> Json:
-    """A private copy that contains only JSON values."""
+    """Return a private copy that contains only JSON values."""
     try:
         has_literals = any(isinstance(item, Number) for _, item in walk(value))
         text = json.dumps(value, allow_nan=has_literals)
     except (TypeError, ValueError, RecursionError) as error:
         raise EvalSetError(f"not a JSON value: {error}") from None
     copy = parse(text)
-    if found := find_duplicate_keys(text):
-        raise EvalSetError(f'not a JSON value: two keys are both "{found[0].path[-1]}" as text')
-    return deepcopy(value) if has_literals and copy == value else copy
+    if duplicates := find_duplicate_keys(text):
+        key = duplicates[0].path[-1]
+        raise EvalSetError(f'not a JSON value: two keys are both "{key}" as text')
+    if has_literals and copy == value:
+        return deepcopy(value)  # This keeps the spelling of numbers that were read from a file.
+    return copy

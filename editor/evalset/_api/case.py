@@ -27,10 +27,10 @@ class Case:
     derived from the expected answer follow it.
     """
 
-    __slots__ = ("_document", "_key")  # so that assigning to a misspelt name fails
+    __slots__ = ("_document", "_key")  # With slots, assigning to a misspelt name fails.
 
     def __init__(self, document: Document, key: CaseKey) -> None:
-        """Private: cases come from an `EvalSet`."""
+        """Do not call this. Get cases from an `EvalSet`."""
         self._document = document
         self._key = key
 
@@ -39,8 +39,9 @@ class Case:
         return f"<Case {case.name!r}>" if case else "<Case, removed>"
 
     def __eq__(self, other: object) -> bool:
-        is_same_set = isinstance(other, Case) and self._document is other._document
-        return is_same_set and hash(self) == hash(other)
+        if not isinstance(other, Case):
+            return False
+        return self._document is other._document and self._key == other._key
 
     def __hash__(self) -> int:
         return self._key
@@ -69,13 +70,15 @@ class Case:
     @property
     def prompt(self) -> Message | None:
         """The user message that the agent must answer; None if the case is not a conversation."""
-        return next(iter(self._messages("prompt")), None)
+        messages = self._messages("prompt")
+        return messages[0] if messages else None
 
     @prompt.setter
     def prompt(self, prompt: Message | str) -> None:
-        """Given only text, the attachments stay."""
+        """Replace the prompt. If only a text is given, the attachments stay."""
         if not isinstance(prompt, Message):
-            prompt = Message("user", prompt, (), old.attachments if (old := self.prompt) else ())
+            old = self.prompt
+            prompt = Message("user", prompt, attachments=old.attachments if old else ())
         self._replace("prompt", [prompt])
 
     @property
@@ -111,12 +114,14 @@ class Case:
     @expected_behavior.setter
     def expected_behavior(self, text: str) -> None:
         view = self._view
-        if (text := checked_text(text)) != self.expected_behavior:
+        text = checked_text(text)
+        if text != self.expected_behavior:
             self._store(behavior_field(view).write(view.raw, lambda: view, text))
 
     @property
     def _stored(self) -> DocumentCase:
-        if (case := self._document.state.case(self._key)) is None:
+        case = self._document.state.case(self._key)
+        if case is None:
             raise self._document.error("this case was removed from its set")
         return case
 
@@ -137,20 +142,23 @@ class Case:
         return tuple(to_public(turn.message) for turn in self._view.turns(section))
 
     def _replace(self, section: Section, messages: Sequence[Message]) -> None:
-        view, messages = self._view, checked_items(messages, Message)
+        view = self._view
+        messages = checked_items(messages, Message)
+        old = [turn.message for turn in view.turns(section)]
         # What was read from this section goes back exactly as it was stored.
-        stored = {repr(to_public(turn.message)): turn.message for turn in view.turns(section)}
-        neutral = [stored.get(repr(each)) or from_public(each, section) for each in messages]
-        # Skip a no-op: writing would regroup the exchanges, or add an empty conversation.
-        if repr(neutral) != repr([turn.message for turn in view.turns(section)]):
-            case = replace_messages(view, section, neutral).case
-            if section == "expected":
-                case = with_criteria_in_step(view.raw, case, view.reread)
-                case = with_reply_for_agent(view.reread(case), self._document.context)
-            self._store(case)
+        stored = {repr(to_public(message)): message for message in old}
+        new = [stored.get(repr(message)) or from_public(message, section) for message in messages]
+        if repr(new) == repr(old):
+            return  # Writing would regroup the exchanges, or add an empty conversation.
+        case = replace_messages(view, section, new).case
+        if section == "expected":
+            case = with_criteria_in_step(view.raw, case, view.reread)
+            case = with_reply_for_agent(view.reread(case), self._document.context)
+        self._store(case)
 
     def _write_side(self, side: Side, value: Json) -> None:
-        view, value = self._plain_view, checked_json(value)
+        view = self._plain_view
+        value = checked_json(value)
         if not identical(value, side_value(view, side)):
             self._store(side_field(view, side).write(view.raw, lambda: view, value))
 

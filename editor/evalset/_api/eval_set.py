@@ -25,16 +25,16 @@ class LossError(EvalSetError):
     def __init__(self, losses: Sequence[Loss]) -> None:
         super().__init__("converting would lose: " + "; ".join(map(str, losses)))
         self.losses = tuple(losses)
-        self.args = (self.losses,)  # for pickle
+        self.args = (self.losses,)  # Unpickling passes these to `__init__`.
 
 
 class EvalSet:
     """An evaluation set in either format. What is not edited keeps its bytes."""
 
-    __slots__ = ("_document",)  # so that assigning to a misspelt name fails
+    __slots__ = ("_document",)  # With slots, assigning to a misspelt name fails.
 
     def __init__(self, document: Document) -> None:
-        """Private: use `load` or `loads`."""
+        """Do not call this. Use `load` or `loads`."""
         self._document = document
 
     def __repr__(self) -> str:
@@ -69,7 +69,7 @@ class EvalSet:
         return tuple(Case(self._document, case.key) for case in self._document.cases)
 
     def case(self, name_or_id: str) -> Case:
-        """The case with this id, or else the only one with this name."""
+        """Find the case with this id, or else the only one with this name."""
         return Case(self._document, self._document.find(checked_text(name_or_id)).key)
 
     def add_case(self, name: str) -> Case:
@@ -87,22 +87,27 @@ class EvalSet:
             transaction.remove(case._stored.key)
 
     def losses(self, to: Literal["legacy", "v1"]) -> tuple[Loss, ...]:
-        """What converting to that format could not carry."""
+        """List what converting to that format would lose."""
         return tuple(self._convert(to).losses)
 
     def convert(self, to: Literal["legacy", "v1"], *, allow_loss: bool = False) -> EvalSet:
-        """A new set in that format, with no path yet. Raises `LossError` unless allowed."""
+        """Return a new set in that format, with no path yet.
+
+        Raises `LossError` if something would be lost, unless `allow_loss` is set.
+        """
         conversion = self._convert(to)
         if conversion.losses and not allow_loss:
             raise LossError(conversion.losses)
-        return loads(self.dumps() if to == self.format else "".join(conversion.state.chunks()))
+        if to == self.format:
+            return loads(self.dumps())
+        return loads("".join(conversion.state.chunks()))
 
     def dumps(self) -> str:
-        """The text that `save` would write."""
+        """Return the text that `save` would write."""
         return "".join(self._document.chunks())
 
     def save(self, path: str | os.PathLike[str] | None = None) -> None:
-        """Write the set atomically: to `path`, which becomes its path, or else to its own."""
+        """Write the set atomically. If `path` is given, it becomes the set's path."""
         self._document.save(None if path is None else checked_path(path))
 
     def _convert(self, to: Literal["legacy", "v1"]) -> Conversion:
@@ -115,8 +120,9 @@ class EvalSet:
         return value if isinstance(value, str) else ""
 
     def _set_header_text(self, key: str, text: str) -> None:
-        if (text := checked_text(text)) == self._header_text(key):
-            return  # an absent text is read as an empty one, and stays absent
+        text = checked_text(text)
+        if text == self._header_text(key):
+            return  # An absent text is read as an empty one, and stays absent.
         with self._document.edit("Edit") as transaction:
             header = put_after(transaction.value(None), "name", key, text)
             transaction.set_value(None, header)

@@ -19,7 +19,7 @@ class Attachment:
 
 @dataclass(frozen=True)
 class ToolCall:
-    """`result` and `is_error` belong to calls in the history; expected calls have neither."""
+    """A call of a tool. Only calls in the history have a `result` and `is_error`."""
 
     name: str
     arguments: dict[str, Any] = field(default_factory=dict)
@@ -29,7 +29,7 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Message:
-    """`role` is "user" or "agent". Agents call tools; users attach files."""
+    """A message whose `role` is "user" or "agent". Agents call tools, and users attach files."""
 
     role: str
     text: str = ""
@@ -42,17 +42,10 @@ class Message:
 
 
 def to_public(message: messages.ChatMessage) -> Message:
-    calls = [
-        ToolCall(
-            call.name,
-            deepcopy(call.arguments or {}),
-            deepcopy(call.result.value) if call.result else None,
-            bool(call.result and call.result.is_error),
-        )
-        for call in message.calls
-    ]
+    calls = [_call_to_public(call) for call in message.calls]
     files = [Attachment(*file) for file in message.attachments]
-    return Message(message.role.strip('"'), message.text, calls, files)
+    role = message.role.strip('"')  # The model keeps other roles in quotes, as in '"system"'.
+    return Message(role, message.text, calls, files)
 
 
 def from_public(message: Message, section: messages.Section) -> messages.ChatMessage:
@@ -65,13 +58,20 @@ def from_public(message: Message, section: messages.Section) -> messages.ChatMes
         messages.AttachedFile(*map(checked_text, (file.id, file.name, file.mime_type)))
         for file in message.attachments
     )
-    calls = tuple(_call(call, section) for call in message.tool_calls)
+    calls = tuple(_call_from_public(call, section) for call in message.tool_calls)
     return messages.ChatMessage(
         checked_text(message.role), (checked_text(message.text),), calls, files
     )
 
 
-def _call(call: ToolCall, section: messages.Section) -> messages.Call:
+def _call_to_public(call: messages.Call) -> ToolCall:
+    arguments = deepcopy(call.arguments or {})
+    if call.result is None:
+        return ToolCall(call.name, arguments)
+    return ToolCall(call.name, arguments, deepcopy(call.result.value), bool(call.result.is_error))
+
+
+def _call_from_public(call: ToolCall, section: messages.Section) -> messages.Call:
     if not isinstance(call.arguments, dict):
         raise EvalSetError(f'the arguments of "{call.name}" must be a dict')
     result = None

@@ -50,7 +50,7 @@ def edit_sets(documents: Iterable[Document], changes: Sequence[TextChange]) -> l
 
 
 def require_savable(documents: Iterable[Document]) -> None:
-    """Call this before saving the first, so that a project is not left half changed."""
+    """Check every set before the first is saved, so that a project is not left half changed."""
     for document in documents:
         assert document.path is not None
         require_writable(document.path)

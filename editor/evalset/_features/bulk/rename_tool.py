@@ -24,7 +24,7 @@ class UsedTool(NamedTuple):
 
 
 def used_tools(state: State, project: Project | None) -> list[UsedTool]:
-    """The tools that the set mentions. Both spellings of a tool count as one."""
+    """List the tools that the set mentions. Both spellings of a tool count as one."""
     names = ToolNames(project)
     cases: Counter[str] = Counter()
     for case in track(state.cases, "searching"):
@@ -36,13 +36,14 @@ def used_tools(state: State, project: Project | None) -> list[UsedTool]:
 def spellings(
     new_name: str, old: UsedTool, used: Iterable[UsedTool], project: Project | None
 ) -> tuple[str, str]:
-    """The display name and the call name. Raises `EvalSetError` for one that cannot be called."""
+    """Return the display name and the call name. Raises for a name that cannot be called."""
     # The call name of a known tool must not replace its display name in simulations.
     listed = project.tool(new_name) if project else None
     for known in (listed, *used):
         if known and new_name in (known.name, known.call_name):
             return known.name, known.call_name
-    if not (call_name := sanitize_tool_name(new_name)):
+    call_name = sanitize_tool_name(new_name)
+    if not call_name:
         raise EvalSetError("The name needs a Latin letter or a digit: agents drop other letters.")
     if old.call_name == escalation_name(old.name):
         call_name = escalation_name(new_name)
@@ -64,24 +65,29 @@ def settings_notes(old: UsedTool, evaluators: Iterable[Evaluator]) -> list[str]:
 def find_renames(
     state: State, old: UsedTool, new_name: str, project: Project | None
 ) -> list[TextChange]:
+    """Plan the renaming of a tool in one set."""
     display_name, call_name = spellings(new_name, old, used_tools(state, project), project)
-    names, changes = ToolNames(project), []
+    names = ToolNames(project)
+    changes = []
     for case in track(state.cases, "searching"):
         value = case.node.peek()
         places = [each for each in tool_places(value) if names.learn(each.name) == old.call_name]
         if not places:
             continue
-        collector, counted = Collector(case, value, state.format), set()
+        collector = Collector(case, value, state.format)
+        renamed_counts = set()  # the paths of the objects in which a key was renamed
         for name, use, path, is_key in places:
-            if name == (new := display_name if use == "simulation" else call_name):
+            new = display_name if use == "simulation" else call_name
+            if name == new:
                 continue
             if is_key:
-                if new in get_at(value, path[:-1]) or path[:-1] in counted:
+                counts_path = path[:-1]
+                if new in get_at(value, counts_path) or counts_path in renamed_counts:
                     raise EvalSetError(
                         f'"{case.label}" would count the calls of {new} twice for '
                         f'"{path[1]}". Remove one of the two counts first.'
                     )
-                counted.add(path[:-1])
+                renamed_counts.add(counts_path)
             collector.add(path, ("", name, ""), new, is_key=is_key)
         changes += collector.changes
     return changes

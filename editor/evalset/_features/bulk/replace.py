@@ -15,13 +15,14 @@ from evalset._model.openai_messages import are_openai_messages
 from evalset._model.tool_places import tool_places
 from evalset._model.v1_messages import are_messages
 
-_STRUCTURE = GENERATED_KEYS | both_spellings(
+_STRUCTURE_KEYS = GENERATED_KEYS | both_spellings(
     "id", "evalSetId", "role", "mimeType", "uri", "type", "model", "source", "spanId"
 )
-_STRUCTURE |= {"ID", "MimeType", "call_id", *both_spellings(COUNT)}
+_STRUCTURE_KEYS |= {"ID", "MimeType", "call_id", *both_spellings(COUNT)}
 # Below these keys everything is the user's, even a key named "id".
-_DATA = {"arguments", "input", "value", "output", "args", "kwargs"}
-_DATA_BESIDE_MESSAGES = {"inputs", "expectedOutput", "expected_output"}
+_DATA_KEYS = {"arguments", "input", "value", "output", "args", "kwargs"}
+# The objects at these keys have the user's data, and may have a conversation beside it.
+_MIXED_KEYS = {"inputs", "expectedOutput", "expected_output"}
 
 
 class Query(NamedTuple):
@@ -32,47 +33,56 @@ class Query(NamedTuple):
 
     @property
     def pattern(self) -> re.Pattern[str]:
-        start = r"(?<!\w)" if self.whole_words and re.match(r"\w", self.find) else ""
-        end = r"(?!\w)" if self.whole_words and re.match(r"\w", self.find[-1:]) else ""
-        flags = re.NOFLAG if self.match_case else re.IGNORECASE
-        return re.compile(f"{start}({re.escape(self.find)}){end}", flags)
+        """The pattern to find. It has one group, so that splitting keeps the matches."""
+        pattern = f"({re.escape(self.find)})"
+        if self.whole_words and re.match(r"\w", self.find):
+            pattern = r"(?<!\w)" + pattern
+        if self.whole_words and re.match(r"\w", self.find[-1:]):
+            pattern += r"(?!\w)"
+        return re.compile(pattern, re.NOFLAG if self.match_case else re.IGNORECASE)
 
 
 def find_replacements(state: State, query: Query) -> list[TextChange]:
-    pattern, changes = query.pattern, []
-    # A quick filter on the raw JSON, where only a \u escape can hide these characters.
-    plain = max(re.findall(r"[A-Za-z0-9 ]*", query.find), key=len)
-    prefilter = re.compile(re.escape(plain), pattern.flags)
+    pattern = query.pattern
+    # Most cases can be skipped by their raw JSON, where only a \u escape hides these characters.
+    longest_plain_part = max(re.findall(r"[A-Za-z0-9 ]*", query.find), key=len)
+    prefilter = re.compile(re.escape(longest_plain_part), pattern.flags)
+    changes = []
     for case in track(state.cases, "searching"):
-        if not (prefilter.search(text := case.node.text) or "\\u" in text):
+        raw_text = case.node.text
+        if not prefilter.search(raw_text) and "\\u" not in raw_text:
             continue
-        if not isinstance(value := case.node.peek(), dict):
+        value = case.node.peek()
+        if not isinstance(value, dict):
             continue
-        found = [(path, text) for path, text in _texts(value, (), False) if pattern.search(text)]
+        texts = _texts(value, (), is_data=False)
+        found = [(path, text) for path, text in texts if pattern.search(text)]
         if not found:
             continue
-        tool_names = {place.path for place in tool_places(value)}
+        tool_name_paths = {place.path for place in tool_places(value)}
         collector = Collector(case, value, state.format)
         for path, text in found:
             pieces = tuple(pattern.split(text))
-            if path not in tool_names and query.replacement.join(pieces[::2]) != text:
+            new_text = query.replacement.join(pieces[::2])
+            if path not in tool_name_paths and new_text != text:
                 collector.add(path, pieces, query.replacement)
         changes += collector.changes
     return changes
 
 
 def _texts(value: Json, path: JsonPath, is_data: bool) -> Iterator[tuple[JsonPath, str]]:
+    """Yield the user's texts in a value, with their paths. In data, every text counts."""
     if isinstance(value, str):
         yield path, value
     elif isinstance(value, list):
         for index, item in enumerate(value):
             yield from _texts(item, (*path, index), is_data)
     elif isinstance(value, dict):
-        is_data_object = not is_data and bool(path) and path[-1] in _DATA_BESIDE_MESSAGES
+        is_mixed = not is_data and bool(path) and path[-1] in _MIXED_KEYS
         for key, item in value.items():
-            if is_data_object:
+            if is_mixed:
                 is_chat = are_messages(item) or are_openai_messages(item)
                 is_conversation = key in ("messages", RESPONSE_KEY) and is_chat
                 yield from _texts(item, (*path, key), not is_conversation)
-            elif is_data or key not in _STRUCTURE:
-                yield from _texts(item, (*path, key), is_data or key in _DATA)
+            elif is_data or key not in _STRUCTURE_KEYS:
+                yield from _texts(item, (*path, key), is_data or key in _DATA_KEYS)

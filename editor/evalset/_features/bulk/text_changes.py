@@ -23,11 +23,11 @@ class TextChange(NamedTuple):
     """One text of a case, with every evaluator's copy of it."""
 
     case: DocumentCase
-    place: str  # in a few words
+    place: str  # where the text is, in a few words
     paths: list[JsonPath]
-    pieces: tuple[str, ...]  # kept, replaced, kept, ... kept
+    pieces: tuple[str, ...]  # The text is split at the matches, which are the odd pieces.
     replacement: str
-    is_key: bool = False  # the paths end in a key to rename, and not at a text
+    is_key: bool = False  # If set, the paths end in a key to rename, and not at a text.
 
     @property
     def matches(self) -> int:
@@ -40,12 +40,13 @@ class Collector:
     def __init__(self, case: DocumentCase, value: Json, format: Format) -> None:
         self._case = case
         self._changes: dict[object, TextChange] = {}
-        self._turns: dict[JsonPath, str] = {}
-        if (view := try_read_case(value, format)) is None:
+        self._turn_names: dict[JsonPath, str] = {}
+        view = try_read_case(value, format)
+        if view is None:
             return
         for turn in (*view.input_turns, *view.expected):
             number = "" if turn.section == "prompt" else f" {turn.number + 1}"
-            self._turns[_without_owner(turn.path)] = turn.section + number
+            self._turn_names[_without_owner(turn.path)] = turn.section + number
 
     def add(
         self, path: JsonPath, pieces: tuple[str, ...], replacement: str, *, is_key: bool = False
@@ -59,33 +60,46 @@ class Collector:
         return list(self._changes.values())
 
     def _place(self, path: JsonPath) -> str:
-        for depth in range(2, 5):
-            if turn := self._turns.get(path[:depth]):
-                inside = (_INSIDE_CALLS[step] for step in path[depth:] if step in _INSIDE_CALLS)
-                return f"{turn} {next(inside, '')}".rstrip()
-        topic = topic_of(path[0]) or "details"
-        return str(path[0]) if topic == "details" else _TOPIC_NAMES.get(topic, topic)
+        """Name the place of a path, as in "history 2 arguments" or "expected output"."""
+        for depth in range(2, 5):  # A turn's path has two to four steps.
+            turn_name = self._turn_names.get(path[:depth])
+            if turn_name is None:
+                continue
+            for step in path[depth:]:
+                if step in _INSIDE_CALLS:
+                    return f"{turn_name} {_INSIDE_CALLS[step]}"
+            return turn_name
+        topic = topic_of(path[0])
+        if not topic or topic == "details":
+            return str(path[0])
+        return _TOPIC_NAMES.get(topic, topic)
 
 
 def _without_owner(path: JsonPath) -> JsonPath:
-    """The same for each evaluator's copy of an expectation, and for the case's own."""
-    is_copy = len(path) > 2 and evaluator_at(path) is not None
-    return path[2:] if is_copy and topic_of(path[2]) in ("output", "behavior") else path
+    """Drop the evaluator from an expectation's path, so that all its copies have one path."""
+    is_in_criteria = len(path) > 2 and evaluator_at(path) is not None
+    if is_in_criteria and topic_of(path[2]) in ("output", "behavior"):
+        return path[2:]
+    return path
 
 
 def changed_cases(changes: Iterable[TextChange]) -> dict[CaseKey, Json]:
-    """The new value of every case that these changes touch."""
+    """Return the new value of every case that these changes touch."""
     values: dict[CaseKey, Json] = {}
     originals: dict[CaseKey, Json] = {}
-    for case, _, paths, pieces, replacement, is_key in changes:
-        value = values.get(case.key, case.node.value)
-        text = replacement.join(pieces[::2])
-        for path in paths:
-            value = _renamed(value, path, text) if is_key else set_at(value, path, text)
-        values[case.key], originals[case.key] = value, case.node.value
+    for change in changes:
+        key = change.case.key
+        originals[key] = change.case.node.value
+        value = values.get(key, originals[key])
+        text = change.replacement.join(change.pieces[::2])
+        for path in change.paths:
+            value = _rename_key(value, path, text) if change.is_key else set_at(value, path, text)
+        values[key] = value
     return {key: with_facts_after_replacing(originals[key], value) for key, value in values.items()}
 
 
-def _renamed(value: Json, path: JsonPath, new: str) -> Json:
-    holder = get_at(value, path[:-1])
-    return set_at(value, path[:-1], {new if k == path[-1] else k: v for k, v in holder.items()})
+def _rename_key(value: Json, path: JsonPath, new_key: str) -> Json:
+    holder_path, old_key = path[:-1], path[-1]
+    holder = get_at(value, holder_path)
+    renamed = {new_key if key == old_key else key: item for key, item in holder.items()}
+    return set_at(value, holder_path, renamed)

@@ -21,7 +21,7 @@ class Transfer(NamedTuple):
     path: Path
     cases: list[JsonObject]
     losses: list[str]
-    renamed: int  # because the target had a case of that name
+    renamed: int  # This many cases got a new name, because the target had one with theirs.
 
     def write(self) -> None:
         """Append the cases to the target's file, unless that has changed since it was read."""
@@ -35,22 +35,26 @@ class Transfer(NamedTuple):
 
 
 def new_target(source: Document, path: Path, format: Format) -> Document:
-    """An empty set that is not on disk yet, with the source's evaluators."""
+    """Make an empty set with the source's evaluators. It is not on disk yet."""
     header = blank_set(path.stem, format, path.name, source.context.evaluator_ids)
     return Document.from_value(header, path)
 
 
 def plan_transfer(source: Document, cases: Sequence[DocumentCase], target: Document) -> Transfer:
-    """Raises `EvalSetError` for a case that would make the SDK refuse the target."""
+    """Adapt cases to the target. Raises for a case that would make the SDK refuse that set."""
     assert target.path is not None
     if source.on_disk and source.on_disk.is_at(target.path):
         raise EvalSetError("That is the set which is open. Choose another.")
-    adapter, drafted = CaseAdapter(target), {key for key, _ in source.state.drafts}
-    values, losses, renamed = [], [], 0
+    adapter = CaseAdapter(target)
+    drafted = {key for key, _ in source.state.drafts}
+    values = []
+    losses = []
+    renamed = 0
     for case in track(cases, "copying"):
         value, remarks = adapter.fit(source, case)
         values.append(value)
-        renamed += value["name"] != case.name
+        if value["name"] != case.name:
+            renamed += 1
         label = f'case "{case.label}"'
         losses += [f"{label}, {path_text(path)}: {message}" for path, message in remarks]
         losses += [

@@ -1,4 +1,4 @@
-"""Shared by the exports: reading each case, and noting what a chat cannot contain."""
+"""What all exports share: reading each case, and noting what a chat cannot contain."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -20,7 +20,7 @@ class Export:
     """The readable cases of a set. Iterating over them fills `notes` and `skipped`."""
 
     def __init__(self, document: Document, cases: Sequence[DocumentCase] | None = None) -> None:
-        """Without `cases`, all are exported."""
+        """Export these cases, or by default all of them."""
         self.document = document
         self._cases = document.cases if cases is None else cases
         self.notes = Notes()
@@ -49,7 +49,8 @@ def note_extras(view: CaseView, note: AddNote) -> None:
             note(turn.path, f"{detail} is left out")
     for copies in (view.response, view.output, view.behavior):
         if copies.differ:
-            note(copies.groups[1][0].path, "evaluators expect different things; the first is kept")
+            first_different = copies.groups[1][0]
+            note(first_different.path, "evaluators expect different things; the first is kept")
     for path in view.simulation.active_paths():
         note(path, "the simulation is left out")
     for path, _ in view.criteria.others():

@@ -14,14 +14,16 @@ def to_markdown(export: Export) -> Iterator[str]:
     document = export.document
     header = document.state.header
     yield f"# {escape_markdown(str(header.get('name', '')))}\n"
-    if isinstance(description := header.get("description"), str) and description.strip():
+    description = header.get("description")
+    if isinstance(description, str) and description.strip():
         yield f"\n{block_quote(description)}\n"
     yield f"\n{pluralize(len(document.cases), 'case')}.\n"
     for case, view, note in export:
         note((), "a case's id, dates and evaluators are left out")
         note_extras(view, note)
         yield f"\n## {escape_markdown(case.label)}\n"
-        yield from (f"\n{block}\n" for block in _case_blocks(view))
+        for block in _case_blocks(view):
+            yield f"\n{block}\n"
 
 
 def _case_blocks(view: CaseView) -> Iterator[str]:
@@ -50,7 +52,8 @@ def _turn_blocks(turn: Turn) -> Iterator[str]:
     if message.text.strip():
         yield block_quote(message.text)
     for file in message.attachments:
-        yield f"Attaches {escape_markdown(f'{file.name} ({file.mime_type}, {file.id})')}"
+        description = f"{file.name} ({file.mime_type}, {file.id})"
+        yield f"Attaches {escape_markdown(description)}"
     for call in message.calls:
         yield f"Calls {escape_markdown(call.name)} with"
         yield _fenced(call.arguments)
@@ -60,5 +63,6 @@ def _turn_blocks(turn: Turn) -> Iterator[str]:
 
 
 def _fenced(value: Json) -> str:
-    language, text = ("text", value) if isinstance(value, str) else ("json", write(value))
-    return code_block(visible(text), language)
+    if isinstance(value, str):
+        return code_block(visible(value), "text")
+    return code_block(visible(write(value)), "json")

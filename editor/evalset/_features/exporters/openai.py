@@ -23,17 +23,19 @@ def to_openai(export: Export) -> Iterator[str]:
             note((), "a case that is not a conversation is left out")
             continue
         _note_case(view, note)
-        turns, ids = [*view.input_turns, *view.expected], map("call_{}".format, count(1))
-        messages = [
-            message
-            for turn in turns
-            for message in _messages(turn, ids, turn is turns[-1], partial(note, turn.path))
-        ]
+        turns = [*view.input_turns, *view.expected]
+        call_ids = (f"call_{number}" for number in count(1))
+        messages: list[JsonObject] = []
+        for turn in turns:
+            is_last = turn is turns[-1]
+            messages += _messages(turn, call_ids, is_last, partial(note, turn.path))
         if not messages:
             note((), "a case without messages is left out")
             continue
         line = write({"messages": messages}, INLINE)
-        yield (line if line.isascii() else line.translate(_LINE_BREAKS)) + "\n"
+        if not line.isascii():
+            line = line.translate(_LINE_BREAKS)
+        yield line + "\n"
 
 
 def _note_case(view: CaseView, note: AddNote) -> None:
@@ -50,15 +52,16 @@ def _note_case(view: CaseView, note: AddNote) -> None:
 
 
 def _messages(
-    turn: Turn, ids: Iterator[str], is_last: bool, note: Callable[[str], None]
+    turn: Turn, call_ids: Iterator[str], is_last: bool, note: Callable[[str], None]
 ) -> Iterator[JsonObject]:
+    """Yield a turn's own message, and then a tool message for each of its calls."""
     message = turn.message
     if message.role not in _ROLES:
         note(f"a message with the role {message.role} is left out")
         return
     if message.attachments:
         note("an attachment is left out")
-    calls = [(next(ids), call) for call in message.calls if message.role == AGENT]
+    calls = [(next(call_ids), call) for call in message.calls if message.role == AGENT]
     written: JsonObject = {"role": _ROLES[message.role], "content": message.text}
     if calls:
         written["content"] = message.text or None
@@ -70,7 +73,7 @@ def _messages(
             if call.result.is_error:
                 note("a tool result's error flag is left out")
         elif is_last:
-            continue
+            continue  # A chat may end with calls that have no reply.
         else:
             content = ""
             which = "an expected call" if turn.section == "expected" else "a call in the history"
