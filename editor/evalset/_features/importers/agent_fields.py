@@ -32,29 +32,39 @@ def is_agent_field(field: str) -> bool:
 
 
 class AgentFields:
+    """The fields come from the agent's schemas or, if those say nothing, from the set's cases."""
+
     def __init__(self, target: Document) -> None:
-        header, agent = target.state.header, target.workspace.agent()
-        entry = agent and agent.entry_point(selected_entry_point(header))
+        header = target.state.header
+        agent = target.workspace.agent()
+        entry = agent.entry_point(selected_entry_point(header)) if agent else None
+        input_schema = entry.input_schema if entry else None
+        output_schema = entry.output_schema if entry else None
         self.is_plain = target.workspace.takes_plain_inputs(header)
         self.is_chat = agent is not None and agent.is_conversational
-        schemas = (entry.input_schema, entry.output_schema) if entry else (None, None)
-        is_known = self.is_plain or self.is_chat or get_at(schemas[0], ("properties",))
+        is_known = self.is_plain or self.is_chat or get_at(input_schema, ("properties",))
         inferred = None if is_known else _schemas_of_cases(target)
         self.is_inferred = inferred is not None
         if inferred:
-            schemas, self.is_plain = inferred, True
+            input_schema, output_schema = inferred
+            self.is_plain = True
+
         hidden = () if self.is_plain else ("messages", RESPONSE_KEY)
-        inputs = _fields("input", schemas[0], hidden)
-        outputs = _fields("output", schemas[1], hidden)
+        inputs = _fields("input", input_schema, hidden)
+        outputs = _fields("output", output_schema, hidden)
         self.fields = inputs | outputs
-        self.inputs, self.outputs = list(inputs), list(outputs)
-        self.required = [key for key, it in inputs.items() if it.required and it.default is None]
+        self.inputs = list(inputs)
+        self.outputs = list(outputs)
+        self.required = [
+            name for name, field in inputs.items() if field.required and field.default is None
+        ]
+        # These take the columns of the prompt and the response. Each is "" if that is unclear.
         self.only_input = _only(self.required) or _only(self.inputs)
         answers = [field for field in outputs if answer_rank(field) in _ANSWER_RANKS]
         self.answer_output = _only(self.outputs) or _only(answers)
 
     def resolve(self, chosen: Mapping[str, list[str]]) -> dict[str, list[str]]:
-        """An agent with one input takes it as its prompt. Raises for a field that it lacks."""
+        """Turn "prompt" and "response" into the agent's fields, and refuse unknown fields."""
         aliases = {"prompt": self.only_input, "response": self.answer_output}
         resolved = {aliases.get(field) or field: heading for field, heading in chosen.items()}
         for field in resolved.keys() - self.fields.keys() - set(CASE_FIELDS):
@@ -65,53 +75,67 @@ class AgentFields:
         return resolved
 
     def rank(self, field: str, heading: str) -> int | None:
-        """How well a heading names a field, on the scale of `AnswerRank`."""
+        """Rank how well a heading names a field, on the scale of `AnswerRank`."""
         side, _, path = field.partition(".")
-        name = re.escape(normalize(path))
-        whole = normalize(heading)
-        marks = "inputs?|vars?" if side == "input" else "expected|reference|correct"
-        if re.fullmatch(f"({marks})(outputs?)?{name}s?|{name}s?({marks})", whole):
+        name = normalize(path)
+        title = normalize(heading)
+        # A heading such as "Input city" or "Expected total" names both the field and its side.
+        side_words = "inputs?|vars?" if side == "input" else "expected|reference|correct"
+        pattern = re.escape(name)
+        if re.fullmatch(f"({side_words})(outputs?)?{pattern}s?|{pattern}s?({side_words})", title):
             return 0
-        is_other_side = whole.startswith("output" if side == "input" else "input")
-        if whole != normalize(path) and (is_other_side or is_unwanted(heading)):
+        other_side = "output" if side == "input" else "input"
+        if title != name and (title.startswith(other_side) or is_unwanted(heading)):
             return None
-        is_named = normalize(path) in names_of(heading) or whole == f"output{normalize(path)}"
-        if is_named:
+        if name in names_of(heading) or title == f"output{name}":
             return AnswerRank.PLAIN
-        leaves = [normalize(each.rpartition(".")[2]) for each in self.fields]
-        is_leaf = whole == normalize(path.rpartition(".")[2]) and leaves.count(whole) == 1
-        return AnswerRank.NESTED if is_leaf else None
+        # "City" names "input.address.city", unless another field ends so too.
+        if title == _last_step(path) and list(map(_last_step, self.fields)).count(title) == 1:
+            return AnswerRank.NESTED
+        return None
+
+
+def _last_step(path: str) -> str:
+    return normalize(path.rpartition(".")[2])
 
 
 def _schemas_of_cases(target: Document) -> tuple[JsonObject, JsonObject] | None:
-    """The inputs and outputs of the set's first cases, if none of them is a conversation."""
+    """Infer the input and output schemas from the first cases, unless one is a conversation."""
     inputs: list[Json] = []
     outputs: list[Json] = []
     for case in islice(target.cases, _SAMPLED_CASES):
-        if view := try_read_case(case.node.peek(), target.format):
-            if view.is_conversation:
-                return None
-            inputs.append(view.inputs)
-            outputs += [copy.value for group in view.output.groups for copy in group]
-    usual = _usual_values(inputs)
-    if not usual or "messages" in usual:
+        view = try_read_case(case.node.peek(), target.format)
+        if view is None:
+            continue
+        if view.is_conversation:
+            return None
+        inputs.append(view.inputs)
+        for group in view.output.groups:
+            outputs += [copy.value for copy in group]
+    usual_inputs = _usual_values(inputs)
+    if not usual_inputs or "messages" in usual_inputs:
         return None
-    return schema_of(usual), schema_of(_usual_values(outputs))
+    return schema_of(usual_inputs), schema_of(_usual_values(outputs))
 
 
-def _usual_values(objects: list[Json]) -> JsonObject:
-    """For each key, a value of its commonest type: one evaluator may expect "8" and the rest 8."""
-    found: dict[str, list[Json]] = {}
-    for each in objects:
-        for key, value in each.items() if isinstance(each, dict) else ():
+def _usual_values(samples: list[Json]) -> JsonObject:
+    """Pick a value of each key's commonest type. One evaluator may expect "8" and the rest 8."""
+    values_by_key: dict[str, list[Json]] = {}
+    for sample in samples:
+        if not isinstance(sample, dict):
+            continue
+        for key, value in sample.items():
             if value is not None:
-                found.setdefault(key, []).append(value)
-    kinds = {key: mode(map(kind_of, values)) for key, values in found.items()}
-    return {key: next(it for it in found[key] if kind_of(it) == kinds[key]) for key in found}
+                values_by_key.setdefault(key, []).append(value)
+    usual = {}
+    for key, values in values_by_key.items():
+        kinds = list(map(kind_of, values))
+        usual[key] = values[kinds.index(mode(kinds))]
+    return usual
 
 
 def _fields(side: str, schema: JsonObject | None, hidden: tuple[str, ...]) -> dict[str, FormField]:
-    """The properties, and after them the objects that hold some, which a cell can give as JSON."""
+    """List the properties, and then the objects that hold some, which a cell can give as JSON."""
     fields = [field for field in form_fields(schema, {}) if field.path[0] not in hidden]
     fields += [FormField(field.path[:1], "json") for field in fields if len(field.path) > 1]
     return {f"{side}.{field.label}": field for field in fields}

@@ -1,10 +1,10 @@
-"""Turning sources into cases for a set. Nothing is changed until all of them have been read."""
+"""Turn sources into cases for a set. Nothing is changed until all of them have been read."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -36,7 +36,6 @@ from evalset._model.case_facts import with_facts
 from evalset._model.case_view import CaseView, read_case
 from evalset._model.evaluator_kinds import KEY_FACTS_ID
 from evalset._model.fact_derivation import derive_facts
-from evalset._model.format_traits import SET_TRAITS
 from evalset._model.frameworks import InputForm
 from evalset._model.key_facts import Fact, MakeCall
 from evalset._model.messages import AGENT, USER, Call, ChatMessage, UnreadableError
@@ -71,12 +70,12 @@ class ImportBatch(NamedTuple):
     source: Source
     cases: list[JsonObject]
     notes: list[Note]
-    mapping: ColumnMap | None  # of a table
-    duplicates: int  # whether they are added or skipped
+    mapping: ColumnMap | None  # None unless the source is a table
+    duplicates: int  # counts both added and skipped ones
 
     @property
     def summary(self) -> str:
-        sheet = self.mapping and self.mapping.table.sheet
+        sheet = self.mapping.table.sheet if self.mapping else None
         kind = f"the sheet {quoted(sheet.name)}" if sheet and sheet.name else self.source.kind
         return f"{pluralize(len(self.cases), 'case')} from {kind}"
 
@@ -84,22 +83,27 @@ class ImportBatch(NamedTuple):
 def prepare(
     sources: Sequence[Source], target: Document, options: ImportOptions
 ) -> list[ImportBatch]:
-    agent, mappings, read = AgentFields(target), [], []
+    """Make the cases of each source, without adding them to the set."""
+    agent = AgentFields(target)
+    read_sources = []
+    mappings = []
     for source in sources:
         source = source._replace(notes=deepcopy(source.notes))  # a preview prepares it many times
         with errors_in(source.name):
-            if mapping := _map_table(source, agent, options, source.notes):
+            mapping = _map_table(source, agent, options, source.notes)
+            if mapping:
                 source = source._replace(chats=read_rows(mapping, agent, source.notes))
+        read_sources.append(source)
         mappings.append(mapping)
-        read.append(source)
     if options.each_turn:
-        _check_copied_size(read, target)
+        _check_copied_size(read_sources, target)
     importer = _Importer(target, options, agent.is_plain)
-    return [importer.batch(*each) for each in zip(read, mappings, strict=True)]
+    pairs = zip(read_sources, mappings, strict=True)
+    return [importer.batch(source, mapping) for source, mapping in pairs]
 
 
 def column_map(source: Source, target: Document, options: ImportOptions) -> ColumnMap | None:
-    """The columns that `prepare` would use, even if it would refuse them."""
+    """Return the columns that `prepare` would use, even if it would refuse them."""
     return _map_table(source, AgentFields(target), options, Notes())
 
 
@@ -109,7 +113,8 @@ def _map_table(
     table = source.records
     if source.sheets:
         wanted = [name for name in chain(*options.columns.values()) if not name.isdecimal()]
-        wanted += [agent.fields[field].label for field in agent.inputs if agent.is_plain]
+        if agent.is_plain:
+            wanted += [agent.fields[field].label for field in agent.inputs]
         sheet = choose_sheet(source.sheets, options.sheet, wanted, notes)
         table = sheet_table(sheet, wanted, notes)
     return None if table is None else map_columns(table, agent, options.columns)
@@ -119,7 +124,8 @@ def append(transaction: Transaction, batches: Sequence[ImportBatch]) -> None:
     """Add the cases at the end, and select the first."""
     cases = [case for batch in batches for case in batch.cases]
     if cases:
-        transaction.select(transaction.insert(len(transaction.state.cases), *cases)[0])
+        keys = transaction.insert(len(transaction.state.cases), *cases)
+        transaction.select(keys[0])
 
 
 def _check_copied_size(sources: Sequence[Source], target: Document) -> None:
@@ -128,7 +134,7 @@ def _check_copied_size(sources: Sequence[Source], target: Document) -> None:
     for source in sources:
         for place, case, copies in _whole_conversations(source, target):
             size += copies * len(write(case))
-            if size > MAX_COPIED_MB << 20:
+            if size > MAX_COPIED_MB * 2**20:
                 message = (
                     f"a case for every turn could exceed the limit of {MAX_COPIED_MB} MB, because "
                     "each repeats the turns before it; import fewer turns, or one case per chat"
@@ -139,42 +145,62 @@ def _check_copied_size(sources: Sequence[Source], target: Document) -> None:
 def _whole_conversations(
     source: Source, target: Document
 ) -> Iterator[tuple[Place | int, JsonObject, int]]:
-    """For each chat of several turns: its place, its last case and the number of earlier turns."""
+    """Yield the place, the last case and the number of earlier turns of each longer chat."""
     format, context = target.format, target.context
     for chat in source.chats:
-        if (earlier := len(chat.prompts()) - 1) > 0:
-            messages = [each._replace(attachments=()) for each in chat.messages]
-            yield chat.start, case_from(messages, "", format, context), earlier
-    if (document := source.document) is not None:
-        lines = LineFinder(document.state)
-        for case in document.cases:
-            with suppress(UnreadableError):  # importing the case reports this
-                view = read_case(case.node.peek(), document.format)
-                if earlier := sum(turn.message.role == USER for turn in view.history):
-                    converted = convert_case(view, format, context).value
-                    yield partial(lines.line, case.key, ()), converted, earlier
+        earlier_turns = len(chat.prompts()) - 1
+        if earlier_turns > 0:
+            messages = [message._replace(attachments=()) for message in chat.messages]
+            yield chat.start, case_from(messages, "", format, context), earlier_turns
+    document = source.document
+    if document is None:
+        return
+    lines = LineFinder(document.state)
+    for case in document.cases:
+        with suppress(UnreadableError):  # importing the case reports this
+            view = read_case(case.node.peek(), document.format)
+            earlier_turns = sum(turn.message.role == USER for turn in view.history)
+            if earlier_turns:
+                converted = convert_case(view, format, context).value
+                yield partial(lines.line, case.key, ()), converted, earlier_turns
+
+
+class _ChatTurn(NamedTuple):
+    """A prompt and its reply, as positions in a chat's messages."""
+
+    number: int  # counted from 1
+    prompt: int
+    end: int  # just after the reply
+
+    @property
+    def has_reply(self) -> bool:
+        return self.end > self.prompt + 1
 
 
 class _Importer:
     def __init__(self, target: Document, options: ImportOptions, takes_plain_inputs: bool) -> None:
-        self._format, self._context = target.format, target.context
+        self._format = target.format
+        self._traits = target.traits
+        self._context = target.context
         self._adapter = CaseAdapter(target)
-        self._each_turn, self._answered = options.each_turn, options.answered
+        self._each_turn = options.each_turn
+        self._only_answered = options.answered
         self._takes_plain_inputs = takes_plain_inputs
         self._duplicates = DuplicateFinder(target, skips=options.skip_duplicates)
 
     def batch(self, source: Source, mapping: ColumnMap | None) -> ImportBatch:
-        notes, chats = source.notes, track(source.chats, "making")
+        notes = source.notes
         with errors_in(source.name):
             cases = []
-            for chat in chats:
+            for chat in track(source.chats, "making"):
                 cases += [ImportedCase(case, chat.start) for case in self._from_chat(chat, notes)]
             if source.document is not None:
                 cases += self._from_set(source.document, notes)
             if not cases:
-                lack = "answered turn" if self._answered else "user message"
-                reason = f"it has no {lack if source.chats else 'cases or rows'}"
-                raise EvalSetError(f"nothing to import: {reason}", line=1)
+                missing = "cases or rows"
+                if source.chats:
+                    missing = "answered turn" if self._only_answered else "user message"
+                raise EvalSetError(f"nothing to import: it has no {missing}", line=1)
         if self._takes_plain_inputs and any(chat.messages for chat in source.chats):
             notes.add(1, "these cases are conversations, but the project's agent takes no messages")
         kept, duplicates = self._duplicates.sift(cases, notes)
@@ -184,36 +210,44 @@ class _Importer:
         if chat.inputs and not chat.messages:
             yield self._from_values(chat, notes)
             return
-        messages, prompts = self._storable_messages(chat, notes), chat.prompts()
-        spans = zip(prompts, [*prompts[1:], len(messages)], strict=False)
-        turns = list(enumerate((_without_blank_answer(messages, *span) for span in spans), 1))
-        answered = [
-            (number, (start, end))
-            for number, (start, end) in turns
-            if end > start + 1 or start in chat.facts
-        ]
-        if not (wanted := answered if self._answered else turns):
-            lack = "an answer" if turns else "a user message"
-            notes.add(chat.start, f"a chat without {lack} is left out")
+        messages = self._storable_messages(chat, notes)
+        turns = _turns(messages, chat.prompts())
+        answered = [turn for turn in turns if turn.has_reply or turn.prompt in chat.facts]
+        wanted = answered if self._only_answered else turns
+        if not wanted:
+            missing = "an answer" if turns else "a user message"
+            notes.add(chat.start, f"a chat without {missing} is left out")
             return
-        last_start, last_end = wanted[-1][1]
-        _note_last_turn(chat, last_start, last_end, notes, has_answer=bool(answered))
-        if chat.facts.keys() - {last_start} and not self._each_turn:
-            notes.add(chat.start, "the facts of earlier turns are left out; --each-turn keeps them")
-        for number, (start, end) in track(wanted, "making") if self._each_turn else wanted[-1:]:
-            facts = chat.facts.get(start, [])
-            reply = messages[start + 1 : end]
-            # Criteria can hold required calls, which then need no expected response.
-            if reply or not SET_TRAITS[self._format].has_criteria:
-                reply = _with_required_calls(reply, facts)
-            for note in reply_losses(reply, self._context.reply_field()):
-                notes.add(chat.places[start], note)
-            name = chat.name or name_from(messages[start].text)
-            if chat.name and self._each_turn and len(turns) > 1:
-                name += f" (turn {number})"
-            name = self._adapter.names.take(name)
-            case = case_from([*messages[: start + 1], *reply], name, self._format, self._context)
-            yield self._with_facts(self._filled(case, chat), facts, chat.places[start], notes)
+        last = wanted[-1]
+        _note_last_turn(chat, last, notes, has_answer=bool(answered))
+        if not self._each_turn:
+            if chat.facts.keys() - {last.prompt}:
+                note = "the facts of earlier turns are left out; --each-turn keeps them"
+                notes.add(chat.start, note)
+            yield self._from_turn(chat, messages, last, chat.name, notes)
+            return
+        for turn in track(wanted, "making"):
+            name = chat.name
+            if name and len(turns) > 1:
+                name += f" (turn {turn.number})"
+            yield self._from_turn(chat, messages, turn, name, notes)
+
+    def _from_turn(
+        self, chat: Chat, messages: Sequence[ChatMessage], turn: _ChatTurn, name: str, notes: Notes
+    ) -> JsonObject:
+        """Make a case that ends with this turn. Without a name, it is named after its prompt."""
+        place = chat.places[turn.prompt]
+        facts = chat.facts.get(turn.prompt, [])
+        inputs = messages[: turn.prompt + 1]
+        reply = messages[turn.prompt + 1 : turn.end]
+        # Criteria can hold required calls, which then need no expected response.
+        if reply or not self._traits.has_criteria:
+            reply = _with_required_calls(reply, facts)
+        for note in reply_losses(reply, self._context.reply_field()):
+            notes.add(place, note)
+        name = self._adapter.names.take(name or name_from(messages[turn.prompt].text))
+        case = case_from([*inputs, *reply], name, self._format, self._context)
+        return self._with_facts(self._with_row_values(case, chat), facts, place, notes)
 
     def _storable_messages(self, chat: Chat, notes: Notes) -> Sequence[ChatMessage]:
         if self._context.input_form is not InputForm.OPENAI:
@@ -231,17 +265,21 @@ class _Importer:
             notes.add(chat.start, "this row has no output, so its case expects nothing")
         name = chat.name or name_from(" ".join(map(cell_text, chat.inputs.values())))
         name = self._adapter.names.take(name)
-        case = self._filled(blank_case(name, self._format, self._context, conversation=False), chat)
+        case = blank_case(name, self._format, self._context, conversation=False)
+        case = self._with_row_values(case, chat)
         return self._with_facts(case, chat.facts.get(0, []), chat.start, notes)
 
-    def _filled(self, case: JsonObject, chat: Chat) -> JsonObject:
+    def _with_row_values(self, case: JsonObject, chat: Chat) -> JsonObject:
+        """Write the inputs, output and behaviour that a table gave beside the messages."""
         if chat.inputs:
             case = set_side(read_case(case, self._format), "inputs", chat.inputs)
         if chat.output:
             view = read_case(case, self._format)
             reply = view.output.value  # if the agent answers in a field
-            is_merged = isinstance(reply, dict) and isinstance(chat.output, dict)
-            case = set_side(view, "output", reply | chat.output if is_merged else chat.output)
+            output = chat.output
+            if isinstance(reply, dict) and isinstance(output, dict):
+                output = reply | output
+            case = set_side(view, "output", output)
             case = with_derived_criteria(view.reread(case), self._context.attached)
         if chat.behavior:
             case = write_behavior(read_case(case, self._format), chat.behavior)
@@ -254,8 +292,10 @@ class _Importer:
         if not facts:
             return case
         view = read_case(case, self._format)
-        if not SET_TRAITS[self._format].has_criteria:
-            if not (view.expected and all(isinstance(fact, MakeCall) for fact in facts)):
+        if not self._traits.has_criteria:
+            # Required calls are kept in the expected response.
+            are_all_kept = view.expected and all(isinstance(fact, MakeCall) for fact in facts)
+            if not are_all_kept:
                 notes.add(place, _NO_FACTS_IN_LEGACY)
             return case
         ids = [evaluator.id for evaluator in self._context.attached if evaluator.reads_facts]
@@ -301,29 +341,37 @@ def _with_required_calls(reply: Sequence[ChatMessage], facts: list[Fact]) -> Seq
     return [ChatMessage(AGENT, ("",), tuple(calls)), *reply]
 
 
-def _without_blank_answer(
-    messages: Sequence[ChatMessage], prompt: int, end: int
-) -> tuple[int, int]:
-    """A log has an empty reply where the agent failed. A case must not expect that."""
-    replies = messages[prompt + 1 : end]
-    is_answered = any(each.text.strip() or each.calls or each.attachments for each in replies)
-    return prompt, end if is_answered else prompt + 1
+def _turns(messages: Sequence[ChatMessage], prompts: list[int]) -> list[_ChatTurn]:
+    turns = []
+    for number, (prompt, end) in enumerate(pairwise([*prompts, len(messages)]), 1):
+        # A log has an empty reply where the agent failed. A case must not expect that.
+        if not any(map(_has_content, messages[prompt + 1 : end])):
+            end = prompt + 1
+        turns.append(_ChatTurn(number, prompt, end))
+    return turns
 
 
-def _note_last_turn(chat: Chat, prompt: int, end: int, notes: Notes, *, has_answer: bool) -> None:
-    """Note what is lost or surprising if the last turn is `chat.messages[prompt:end]`."""
+def _has_content(message: ChatMessage) -> bool:
+    return bool(message.text.strip() or message.calls or message.attachments)
+
+
+def _note_last_turn(chat: Chat, turn: _ChatTurn, notes: Notes, *, has_answer: bool) -> None:
+    """Note what is lost or surprising if a case ends with this turn."""
     for at, (message, place) in enumerate(zip(chat.messages, chat.places, strict=True)):
-        for _, _, result in message.calls:
-            if at < prompt and result is None:
+        for call in message.calls:
+            result = call.result
+            if at < turn.prompt and result is None:
                 notes.add(place, "a tool call has no result, so the agent will see it as failed")
-            elif at > prompt and result and (result.is_error or not is_blank(result.value)):
+            elif at > turn.prompt and result and (result.is_error or not is_blank(result.value)):
                 notes.add(place, "the result of a call in the expected response is left out")
-    if later := [at for at in chat.prompts() if at >= end]:
-        notes.add(chat.places[later[0]], "a last user message without an answer is left out")
-    elif prompt == end - 1 and prompt not in chat.facts:
+    prompt, prompt_place = chat.messages[turn.prompt], chat.places[turn.prompt]
+    later_prompts = [at for at in chat.prompts() if at >= turn.end]
+    if later_prompts:
+        note = "a last user message without an answer is left out"
+        notes.add(chat.places[later_prompts[0]], note)
+    elif not turn.has_reply and turn.prompt not in chat.facts:
         expects = "only a behaviour" if chat.behavior else "nothing"
-        way_out = "; --answered ends a chat at its last answered turn" if has_answer else ""
-        note = f"this prompt has no answer, so its case expects {expects}{way_out}"
-        notes.add(chat.places[prompt], note)
-    if not chat.messages[prompt].text and not chat.messages[prompt].attachments:
-        notes.add(chat.places[prompt], "this prompt has no text")
+        hint = "; --answered ends a chat at its last answered turn" if has_answer else ""
+        notes.add(prompt_place, f"this prompt has no answer, so its case expects {expects}{hint}")
+    if not prompt.text and not prompt.attachments:
+        notes.add(prompt_place, "this prompt has no text")

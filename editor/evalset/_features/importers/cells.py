@@ -14,6 +14,7 @@ from evalset._json.parse import parse, parse_if_json
 from evalset._json.values import Json
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})([.,][0-9]+)?")
+# Groups of thousands all have the same mark, and the decimal mark is a different one.
 _NUMBER = re.compile(
     r"(?P<sign>[-+]?)(?P<whole>[0-9]+|[1-9][0-9]{0,2}(?P<group>[.,'’\s])[0-9]{3}"
     r"(?:(?P=group)[0-9]{3})*)(?:(?!(?P=group))[.,](?P<fraction>[0-9]+))?(?P<power>[eE][-+]?[0-9]+)?"
@@ -26,7 +27,7 @@ _BOOLEANS = {
 
 
 def parsed_cell(value: Json) -> Json:
-    """Read a list or an object, written as JSON or as pandas does. Other text stays."""
+    """Read a list or an object, written as JSON or as Python. Other text is unchanged."""
     if not (isinstance(value, str) and value.startswith(("[", "{"))):
         return value
     parsed = parse_if_json(value)
@@ -47,34 +48,64 @@ def inferred_kind(texts: list[str]) -> Kind:
 
 
 def typed_value(cell: Json, field: FormField, *, has_decimal_point: bool) -> Json:
-    """Raises `EvalSetError`. Unless `has_decimal_point`, "1.234" may be a whole number."""
+    """Convert a cell to the field's type, or raise `EvalSetError`.
+
+    Unless `has_decimal_point`, the point in "1.234" may mark thousands.
+    """
     text = cell_text(cell)
     if field.is_list or field.kind == "json":
-        value = parse_if_json(text) if isinstance(cell, str | date | time | timedelta) else cell
-        if isinstance(value, list) or not field.is_list:
-            return parse(text) if value == text and text.startswith("{") else value
-        return value_of(field, text)
+        return _json_value(cell, text, field)
     if field.kind == "string":
         return text
     if field.nullable and text == "null":
         return None
     if field.kind in ("integer", "number"):
-        return _number(text, field, has_decimal_point or not isinstance(cell, str))
-    choices = {cell_text(choice): choice for choice in field.choices}
-    named = {key.casefold(): choice for key, choice in choices.items()} | choices or _BOOLEANS
-    if (key := text if text in named else text.casefold()) not in named:
-        raise EvalSetError(f"it must be {kind_text(field)}")
-    return named[key]
+        if isinstance(cell, str):
+            _refuse_ambiguous_number(text, has_decimal_point)
+        return _number(text, field)
+    return _choice(text, field)
 
 
-def _number(text: str, field: FormField, has_decimal_point: bool) -> Json:
-    if (unclear := _AMBIGUOUS.fullmatch(text)) and not (unclear[1] == "." and has_decimal_point):
-        whole = text.replace(unclear[1], "")
-        raise EvalSetError(f'the "{unclear[1]}" may mark thousands; write {whole} or {text}0')
-    found = _NUMBER.fullmatch(text)
-    fraction = (found["fraction"] or "") if found else ""
-    if not found or (field.kind == "integer" and (fraction.strip("0") or found["power"])):
+def _json_value(cell: Json, text: str, field: FormField) -> Json:
+    value = parse_if_json(text) if isinstance(cell, str | date | time | timedelta) else cell
+    if field.is_list and not isinstance(value, list):
+        return value_of(field, text)
+    if value == text and text.startswith("{"):
+        return parse(text)  # this is a broken object, so report its syntax error
+    return value
+
+
+def _choice(text: str, field: FormField) -> Json:
+    """Find one of the field's choices, or else a boolean. An exact match wins."""
+    choices: dict[str, Json] = {cell_text(choice): choice for choice in field.choices} or _BOOLEANS
+    if text in choices:
+        return choices[text]
+    ignoring_case = {name.casefold(): choice for name, choice in choices.items()} | choices
+    if text.casefold() in ignoring_case:
+        return ignoring_case[text.casefold()]
+    raise EvalSetError(f"it must be {kind_text(field)}")
+
+
+def _refuse_ambiguous_number(text: str, has_decimal_point: bool) -> None:
+    match = _AMBIGUOUS.fullmatch(text)
+    if match is None:
+        return
+    mark = match[1]
+    if mark == "," or not has_decimal_point:
+        whole = text.replace(mark, "")
+        raise EvalSetError(f'the "{mark}" may mark thousands; write {whole} or {text}0')
+
+
+def _number(text: str, field: FormField) -> Json:
+    """Read a number as people write it, such as "1 250,5" or "+7"."""
+    match = _NUMBER.fullmatch(text)
+    if match is None:
         raise EvalSetError(f"it must be {kind_text(field)}")
-    whole = found["sign"].strip("+") + (re.sub(r"\D", "", found["whole"]).lstrip("0") or "0")
+    sign = match["sign"].strip("+")
+    whole = re.sub(r"\D", "", match["whole"]).lstrip("0") or "0"
+    fraction = match["fraction"] or ""
+    power = match["power"] or ""
+    if field.kind == "integer" and (fraction.strip("0") or power):
+        raise EvalSetError(f"it must be {kind_text(field)}")
     decimals = f".{fraction}" if fraction and field.kind == "number" else ""
-    return parse(whole + decimals + (found["power"] or ""))
+    return parse(sign + whole + decimals + power)

@@ -52,18 +52,18 @@ class ColumnMap:
 
     @cached_property
     def rows_are_messages(self) -> bool:
-        """Whether a column names the speaker, or prompts and answers have rows of their own."""
+        """Tell whether a column names the speaker, or prompts and answers have their own rows."""
         if self.heading(ColumnField.ROLE):
             return True
         prompts = [row for row in self.table.rows if self.cell(row, ColumnField.PROMPT)]
         answers = [row for row in self.table.rows if self.cell(row, ColumnField.RESPONSE)]
         if not prompts or any(self.cell(row, ColumnField.RESPONSE) for row in prompts):
             return False
-        return len(answers) * 2 >= len(prompts)  # fewer are stray cells
+        return len(answers) >= len(prompts) / 2  # fewer answers are only stray cells
 
     @cached_property
     def gaps(self) -> set[int]:
-        """The indexes of rows that follow one in which nobody speaks, unless all rows do."""
+        """Find the rows that follow one in which nobody speaks. If all rows do, none counts."""
         spoken = (ColumnField.PROMPT, ColumnField.RESPONSE, ColumnField.ROLE, ColumnField.TEXT)
         gaps = set()
         for index, (above, row) in enumerate(pairwise(self.table.rows), 1):
@@ -76,10 +76,11 @@ def find_heading(table: Table, name: str) -> str:
     """Find a column by its heading, however that is spelt, or by its number."""
     if name in table.headings:
         return name
-    similar = [each for each in table.headings if normalize(each) == normalize(name) != ""]
-    if len(similar) == 1:
+    normalized = normalize(name)
+    similar = [heading for heading in table.headings if normalize(heading) == normalized]
+    if normalized and len(similar) == 1:
         return similar[0]
-    by_number = {str(number): each for number, each in enumerate(table.headings, 1)}
+    by_number = {str(number): heading for number, heading in enumerate(table.headings, 1)}
     if name in by_number:
         return by_number[name]
     message = f"there is no {table.noun} {quoted(name)}; {describe_headings(table)}"

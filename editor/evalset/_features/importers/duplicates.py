@@ -1,4 +1,4 @@
-"""Telling which imported cases the set has already."""
+"""Find the imported cases that the set has already."""
 
 from collections.abc import Iterable
 from enum import Enum
@@ -28,9 +28,11 @@ class DuplicateFinder:
     """Remembers the cases of a set, and each case that it is shown. Names and ids do not count."""
 
     def __init__(self, target: Document, *, skips: bool) -> None:
-        self._format, self._skips = target.format, skips
+        self._format = target.format
+        self._skips = skips
         self._first: dict[str, JsonObject] = {}  # the first case with each input
-        self._expected: dict[str, set[str]] = {}  # only for inputs that came again: it is slow
+        # Fingerprints of expectations are slow to make, so only repeated inputs have them.
+        self._expected: dict[str, set[str]] = {}
         for case in track(target.cases, "comparing"):
             self._compare(case.node.peek())
 
@@ -67,7 +69,7 @@ class DuplicateFinder:
 
 
 def _expectations(case: JsonObject) -> str:
-    """Fingerprint all but the inputs and such details as the name."""
+    """Fingerprint everything except the inputs and details such as the name."""
     rest = {key: case[key] for key in case if topic_of(key) not in ("details", "inputs")}
     return fingerprint(rest, CASE, without_blanks=True)
 

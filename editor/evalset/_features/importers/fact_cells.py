@@ -1,4 +1,4 @@
-"""Reading key facts from a row: what the agent must say, must not say, and must call."""
+"""Read key facts from a row: what the agent must say, must not say, and must call."""
 
 import re
 from itertools import chain
@@ -58,11 +58,13 @@ def _items(row: TableRow, heading: str) -> list[Json]:
     if not heading or heading not in row.cells:
         return []
     value = parsed_cell(row.cells[heading].value)
-    if isinstance(value, list | dict):
-        return value if isinstance(value, list) else [value]
+    if isinstance(value, list):
+        return value
+    if isinstance(value, dict):
+        return [value]
     text = cell_text(value)
-    pieces = (_SEPARATOR if _SEPARATOR.search(text) else _COMMA).split(text)
-    items = [_BULLET.sub("", piece.strip()) for piece in pieces]
+    separator = _SEPARATOR if _SEPARATOR.search(text) else _COMMA
+    items = [_BULLET.sub("", piece.strip()) for piece in separator.split(text)]
     return [item for item in items if item.lower() not in _NOTHING]
 
 
@@ -91,10 +93,13 @@ def _calls(mapping: ColumnMap, row: TableRow, chat: Chat) -> list[MakeCall]:
         arguments = []
     calls = []
     for index, tool in enumerate(tools):
-        name, given = tool, arguments[index] if arguments else {}
+        name = tool
+        given = arguments[index] if arguments else {}
         if isinstance(tool, dict):
             name = tool.get("name") or tool.get("tool_name")
-            given = next((parsed_cell(tool[key]) for key in _ARGUMENT_KEYS if tool.get(key)), given)
+            own_arguments = [tool[key] for key in _ARGUMENT_KEYS if tool.get(key)]
+            if own_arguments:
+                given = parsed_cell(own_arguments[0])
         if isinstance(name, str) and _TOOL_NAME.fullmatch(name) and _is_object(given):
             calls.append(MakeCall(name, given))
         else:

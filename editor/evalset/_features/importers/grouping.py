@@ -1,4 +1,4 @@
-"""Joining the rows of a table into chats, and putting each chat in order."""
+"""Join the rows of a table into chats, and put each chat in order."""
 
 import re
 import unicodedata
@@ -61,7 +61,7 @@ def _join(mapping: ColumnMap) -> list[list[TableRow]]:
     """
     chats: dict[str | int, list[TableRow]] = defaultdict(list)
     numbers: dict[str | int, set[float | None]] = defaultdict(set)
-    key: str | int = 0
+    key: str | int = 0  # the chat's id, or else the index of its first row
     previous_number = None
     for index, row in enumerate(mapping.table.rows):
         number = turn_number(mapping.text(row, ColumnField.ORDER))
@@ -71,7 +71,10 @@ def _join(mapping: ColumnMap) -> list[list[TableRow]]:
             continues = not is_restart and index not in mapping.gaps
         else:
             continues = number is not None and is_new_number
-        key = mapping.text(row, ColumnField.CONVERSATION) or (key if continues else index)
+        if chat_id := mapping.text(row, ColumnField.CONVERSATION):
+            key = chat_id
+        elif not continues:
+            key = index
         chats[key].append(row)
         numbers[key].add(number)
         previous_number = number

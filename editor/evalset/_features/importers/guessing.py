@@ -1,4 +1,4 @@
-"""Guessing the columns that the user did not choose. Where a heading is not plain, it asks."""
+"""Guess the columns that the user did not choose. If a heading is unclear, ask the user."""
 
 import re
 from collections.abc import Callable
@@ -19,7 +19,7 @@ from evalset._features.importers.fact_cells import PHRASE_METHOD
 from evalset._features.importers.fields import CASE_FIELDS, ColumnField
 from evalset._features.importers.grouping import turn_number
 from evalset._features.importers.headings import AnswerRank, answer_rank, field_rank, prompt_rank
-from evalset._features.importers.message_lists import find_messages, role_named, role_of
+from evalset._features.importers.message_lists import first_chat, role_named, role_of
 from evalset._features.importers.table import MAX_LISTED, Table
 from evalset._json.write import write
 from evalset._model.messages import AGENT, USER
@@ -37,28 +37,34 @@ _HIGHEST_FIRST_TURN = 10  # some people count 10, 20, 30
 
 def map_columns(table: Table, agent: AgentFields, chosen: Columns) -> ColumnMap:
     """Complete the user's choices with guesses."""
-    given = {field: [find_heading(table, name) for name in chosen[field]] for field in chosen}
+    given = {}
+    for field, names in chosen.items():
+        given[field] = [find_heading(table, name) for name in names]
     names_values = any(map(is_agent_field, given)) and not given.get(ColumnField.PROMPT)
     if agent.is_plain or (names_values and not agent.is_chat):
         guesser = _Guesser(table, agent.resolve(given), [*agent.fields, *CASE_FIELDS])
         guesser.guess_values(agent)
         # A table of chats that does not fit the agent's inputs is still imported, with a note.
-        if given or not (guesser.map.problem and guesser.chat_columns):
+        falls_back_to_chats = not given and guesser.map.problem and guesser.chat_columns
+        if not falls_back_to_chats:
             return guesser.map
     guesser = _Guesser(table, given, [*ColumnField, *agent.fields])
     guesser.guess_chats(agent)
     prompt = guesser.map.heading(ColumnField.PROMPT)
-    is_numbered = any(map(str.isdecimal, chosen.get(ColumnField.PROMPT, [])))
-    if table.sheet and table.line and is_numbered and headings.is_unknown(prompt):
+    is_chosen_by_number = any(map(str.isdecimal, chosen.get(ColumnField.PROMPT, [])))
+    if table.sheet and table.line and is_chosen_by_number and headings.is_unknown(prompt):
         remark = f"{quoted(prompt)} is read as a heading; if it is a prompt, add a heading above it"
         guesser.map.remarks.append(remark)
     return guesser.map
 
 
 class _Guesser:
+    """Fills a `ColumnMap` field by field. A column that one field takes is no longer free."""
+
     def __init__(self, table: Table, given: dict[str, list[str]], fields: list[str]) -> None:
         self.table = table
-        self.map = ColumnMap(table, dict(given), list(dict.fromkeys([*fields, *given])), [])
+        all_fields = list(dict.fromkeys([*fields, *given]))
+        self.map = ColumnMap(table, columns=dict(given), fields=all_fields, remarks=[])
         self.chat_columns = _chat_columns(table)
         self._given = given
         self._objects = {heading for heading in table.headings if _has_objects(table, heading)}
@@ -67,19 +73,19 @@ class _Guesser:
     def guess_values(self, agent: AgentFields) -> None:
         """Guess the columns for an agent that takes no messages."""
         for field in agent.inputs:
-            if not self._overlaps(field):
+            if not self._is_covered(field):
                 self._take_best(field, partial(agent.rank, field), with_objects=True)
         if agent.only_input and not self.map.columns.keys() & agent.inputs:
             self._take_best(agent.only_input, prompt_rank)
         for field in agent.outputs:
-            if field != agent.answer_output and not self._overlaps(field):
+            if field != agent.answer_output and not self._is_covered(field):
                 self._take_best(field, partial(agent.rank, field), with_objects=True)
         self._guess(ColumnField.NAME, ColumnField.BEHAVIOR)
         self._guess_facts()
         if agent.answer_output:
             self._guess_answer(agent.answer_output, partial(self._output_rank, agent))
-        missing = [field for field in agent.required if not self._overlaps(field)]
-        if missing or not self._overlaps("input"):
+        missing = [field for field in agent.required if not self._is_covered(field)]
+        if missing or not self._is_covered("input"):
             field = (missing or agent.inputs or ["input.NAME"])[0]
             self._ask(field, f"the agent takes no messages, and no {self.table.noun} is {field}")
 
@@ -99,7 +105,11 @@ class _Guesser:
             self._guess_grouping()
         self._guess(ColumnField.NAME, ColumnField.BEHAVIOR)
         if not self.map.heading(ColumnField.RESPONSE):
-            outcomes = [it for it in self._free() if headings.normalize(it) == "expectedoutcome"]
+            outcomes = [
+                heading
+                for heading in self._free()
+                if headings.normalize(heading) == "expectedoutcome"
+            ]
             self._take(ColumnField.BEHAVIOR, outcomes)
 
     def _guess_facts(self) -> None:
@@ -112,15 +122,11 @@ class _Guesser:
     # A row for each message
 
     def _guess_role(self) -> None:
+        """Find the column that says who speaks, if each row is one message."""
         if ColumnField.ROLE in self._given or self.map.heading(ColumnField.RESPONSE):
             return
-        has_ids = bool(
-            self.map.heading(ColumnField.CONVERSATION) or self._fitting(ColumnField.CONVERSATION)
-        )
-        has_texts = bool(self.map.heading(ColumnField.TEXT) or self._fitting(ColumnField.TEXT))
-        for heading in self.map.headings(ColumnField.PROMPT):  # it may have the agent's words too
-            is_text = field_rank(ColumnField.TEXT, heading) is not None
-            has_texts = has_texts or is_text or prompt_rank(heading) is None
+        has_ids = self._has_column_for(ColumnField.CONVERSATION)
+        has_texts = self._has_message_texts()
         has_answers = any(answer_rank(heading) is not None for heading in self._free())
         if has_answers and not (has_ids and has_texts):
             return  # a role beside a question and its answer is who asks
@@ -139,11 +145,23 @@ class _Guesser:
                 advice = f"{option} reads each row as a message, and --map role= as a prompt"
                 self._ask(ColumnField.ROLE, f"{quoted(heading)} may say who speaks", advice)
 
+    def _has_column_for(self, field: str) -> bool:
+        return bool(self.map.heading(field) or self._fitting(field))
+
+    def _has_message_texts(self) -> bool:
+        """Tell whether a column may have the words of both sides."""
+        if self._has_column_for(ColumnField.TEXT):
+            return True
+        # The column that the user chose as the prompt may have the agent's words too.
+        return any(
+            field_rank(ColumnField.TEXT, heading) is not None or prompt_rank(heading) is None
+            for heading in self.map.headings(ColumnField.PROMPT)
+        )
+
     def _guess_text(self) -> None:
         columns = self.map.columns
-        if (
-            columns.get(ColumnField.PROMPT) and ColumnField.TEXT not in columns
-        ):  # its name in earlier releases
+        # Earlier releases called this field "prompt".
+        if columns.get(ColumnField.PROMPT) and ColumnField.TEXT not in columns:
             columns[ColumnField.TEXT] = columns.pop(ColumnField.PROMPT)
         self._guess(ColumnField.TEXT)
         self._take_best(ColumnField.TEXT, prompt_rank)
@@ -173,9 +191,13 @@ class _Guesser:
                 self._remark("no heading row was found, so each line is read as a prompt")
 
     def _guess_prompt(self) -> None:
-        """Messages win over text, unless they are the history before that text."""
-        chats = [it for it in self._free() if USER in self.chat_columns.get(it, ())]
-        others = [it for it in self._free() if it not in chats and not headings.is_follow_up(it)]
+        """Prefer messages to text, unless they are the history before that text."""
+        chats, others = [], []
+        for heading in self._free():
+            if USER in self.chat_columns.get(heading, ()):
+                chats.append(heading)
+            elif not headings.is_follow_up(heading):
+                others.append(heading)
         texts = self.map.headings(ColumnField.PROMPT) or _best(others, prompt_rank)
         histories = [chat for chat in chats if texts and self._is_history(chat, texts[0])]
         if histories:
@@ -195,27 +217,30 @@ class _Guesser:
 
     def _guess_later_turns(self) -> None:
         """A follow-up is a later turn. "Question 2" may be one too, or only another wording."""
-        later = {heading: headings.without_turn(heading) for heading in self._free()}
-        prompts = [heading for heading in later if prompt_rank(later[heading]) is not None]
-        if not prompts or ColumnField.PROMPT in self._given:
+        # The stem of "Question 2" is "question". A heading that names no turn has no stem.
+        stems = {heading: headings.without_turn(heading) for heading in self._free()}
+        later_prompts = [heading for heading in stems if prompt_rank(stems[heading]) is not None]
+        if not later_prompts or ColumnField.PROMPT in self._given:
             return
-        first_answers = _best([heading for heading in later if not later[heading]], answer_rank)
-        answers = [heading for heading in later if answer_rank(later[heading]) is not None]
-        turns: dict[str, list[str]] = {
-            ColumnField.PROMPT: self.map.headings(ColumnField.PROMPT) + prompts,
-            ColumnField.RESPONSE: self.map.columns.get(
-                ColumnField.RESPONSE, first_answers + answers
-            ),
-        }
-        if all(map(headings.is_follow_up, prompts)) and self.map.heading(ColumnField.PROMPT):
-            self.map.columns[ColumnField.PROMPT] = turns[ColumnField.PROMPT]
-            ranks = [answer_rank(later.get(it) or it) or 0 for it in turns[ColumnField.RESPONSE]]
-            if answers and len(first_answers) < 2 and max(ranks, default=0) <= AnswerRank.PLAIN:
-                self.map.columns[ColumnField.RESPONSE] = turns[ColumnField.RESPONSE]
+        first_answers = _best([heading for heading in stems if not stems[heading]], answer_rank)
+        later_answers = [heading for heading in stems if answer_rank(stems[heading]) is not None]
+        prompts = self.map.headings(ColumnField.PROMPT) + later_prompts
+        answers = self.map.columns.get(ColumnField.RESPONSE, first_answers + later_answers)
+        are_follow_ups = all(map(headings.is_follow_up, later_prompts))
+        if not (are_follow_ups and self.map.heading(ColumnField.PROMPT)):
+            self._suggest_turns(prompts, answers)
             return
-        options = [map_option(self.table, field, it) for field in turns for it in turns[field]]
+        self.map.columns[ColumnField.PROMPT] = prompts
+        ranks = [answer_rank(stems.get(heading) or heading) or 0 for heading in answers]
+        are_clear = all(rank <= AnswerRank.PLAIN for rank in ranks)
+        if later_answers and len(first_answers) <= 1 and are_clear:
+            self.map.columns[ColumnField.RESPONSE] = answers
+
+    def _suggest_turns(self, prompts: list[str], answers: list[str]) -> None:
+        options = [map_option(self.table, ColumnField.PROMPT, heading) for heading in prompts]
+        options += [map_option(self.table, ColumnField.RESPONSE, heading) for heading in answers]
+        reason = f"{quoted_list(prompts)} may be the turns of a chat"
         advice = f"to read them so, use {' '.join(options)}"
-        reason = f"{quoted_list(turns[ColumnField.PROMPT])} may be the turns of a chat"
         if self.map.heading(ColumnField.PROMPT):
             self._remark(f"{reason}; {advice}")
         else:
@@ -230,9 +255,8 @@ class _Guesser:
             advice = "if each line is a prompt, use --map prompt=1; in a chat, start each turn with"
             advice += ' "User:" or "Agent:"'
         elif not self.chat_columns:
-            role, text = (
-                map_option(self.table, field) for field in (ColumnField.ROLE, ColumnField.TEXT)
-            )
+            role = map_option(self.table, ColumnField.ROLE)
+            text = map_option(self.table, ColumnField.TEXT)
             advice += f", or if each row is one message, use {role} {text}"
             if not self.table.sheet:
                 advice += ", or give OpenAI, Anthropic, Gemini, LangChain or UiPath messages"
@@ -246,8 +270,8 @@ class _Guesser:
         if ColumnField.RESPONSE in self.map.columns:
             return
         roles = self.chat_columns.get(self.map.heading(ColumnField.PROMPT), [])
-        if roles[-1:] != [AGENT]:
-            self._guess_answer(ColumnField.RESPONSE, self._answer_rank)
+        if not roles or roles[-1] != AGENT:
+            self._guess_answer(ColumnField.RESPONSE, self._rank_with_cells)
             return
         # These chats end with their own answer, which only a clearly named reference replaces.
         best = _best(self._free(), answer_rank)
@@ -258,20 +282,25 @@ class _Guesser:
         if rank == AnswerRank.PERHAPS_REFERENCE:
             option = map_option(self.table, ColumnField.RESPONSE, best[0])
             self._remark(f"each chat's own last answer is expected; {option} expects that instead")
-        self._name_other_answers(ColumnField.RESPONSE, "each chat's own last answer")
+        self._mention_other_answers(ColumnField.RESPONSE, "each chat's own last answer")
 
     def _guess_answer(self, field: str, ranking: Ranking) -> None:
         if field in self.map.columns:
             return
         candidates = _best(self._free(), ranking)
         if not candidates:
-            if self._unknown_texts() and not self.map.heading(ColumnField.SAY):
+            if self._unknown_text_columns() and not self.map.heading(ColumnField.SAY):
                 option = map_option(self.table, field)
                 self._remark(f"no heading names the expected answer; {option} chooses it")
             return
-        best, rank = candidates[0], ranking(candidates[0]) or 0
+        best = candidates[0]
+        rank = ranking(best) or 0
         if rank > AnswerRank.REFERENCE:
-            candidates = [it for it in self._free() if it in candidates or self._is_rival(it, rank)]
+            candidates = [
+                heading
+                for heading in self._free()
+                if heading in candidates or self._is_rival(heading, rank)
+            ]
         is_general = rank > AnswerRank.PERHAPS_REFERENCE
         doubt = self._doubt(best, rank) if is_general and len(candidates) == 1 else ""
         if doubt:
@@ -279,14 +308,15 @@ class _Guesser:
             self._ask(field, doubt, f"{option} expects it, and --map {field}= expects nothing")
             return
         self._take(field, candidates)
-        is_chat_column = headings.is_user(self.map.heading(ColumnField.PROMPT))  # "User" and "Bot"
-        if rank == AnswerRank.AGENTS_OWN or (rank == AnswerRank.SPEAKER and not is_chat_column):
+        # Beside a column "User", a column "Bot" is only the other side of the chat.
+        is_beside_user = headings.is_user(self.map.heading(ColumnField.PROMPT))
+        if rank == AnswerRank.AGENTS_OWN or (rank == AnswerRank.SPEAKER and not is_beside_user):
             self._remark(f"{quoted(best)} may be what the agent said, and is expected")
         if is_general:
-            self._name_other_answers(field, quoted(best))
+            self._mention_other_answers(field, quoted(best))
 
-    def _answer_rank(self, heading: str) -> int | None:
-        """Rank a column by its cells too."""
+    def _rank_with_cells(self, heading: str) -> int | None:
+        """Rank a column of answers by its heading and by what its cells hold."""
         rank = answer_rank(heading)
         roles = self.chat_columns.get(heading, [])
         if rank is None and AGENT in roles and USER not in roles:
@@ -299,7 +329,7 @@ class _Guesser:
         return rank
 
     def _output_rank(self, agent: AgentFields, heading: str) -> int | None:
-        ranks = (agent.rank(agent.answer_output, heading), self._answer_rank(heading))
+        ranks = (agent.rank(agent.answer_output, heading), self._rank_with_cells(heading))
         return min((rank for rank in ranks if rank is not None), default=None)
 
     def _is_rival(self, heading: str, best_rank: int) -> bool:
@@ -313,18 +343,20 @@ class _Guesser:
         """Say why the only column of answers may not have the right ones."""
         if rank == AnswerRank.UNCLEAR:
             return f"cannot tell if {quoted(heading)} is the right answer"
-        if self._has_agents_answers(but=heading):
+        if self._has_agents_answers(besides=heading):
             return ""
         for other in self._free():
-            texts = self.table.texts(other) if other != heading else []
+            if other == heading:
+                continue
+            texts = self.table.texts(other)
             is_low = headings.is_grade(other) and any(map(_LOW_GRADE.fullmatch, texts))
             if is_low or any(map(_FAILED.fullmatch, texts)):
                 return f"{quoted(heading)} may be what the agent said: {quoted(other)} has failures"
         return ""
 
-    def _name_other_answers(self, field: str, taken: str) -> None:
-        """The wanted answer may be under an unknown heading."""
-        others = self._unknown_texts()
+    def _mention_other_answers(self, field: str, taken: str) -> None:
+        """Remark that the wanted answer may be under an unknown heading."""
+        others = self._unknown_text_columns()
         if others and not self._has_agents_answers():
             names = quoted(others[0]) if len(others) == 1 else f"one of {quoted_list(others)}"
             self._remark(
@@ -335,13 +367,14 @@ class _Guesser:
     def _answer_ranks(self) -> set[int | None]:
         return set(map(answer_rank, self._free()))
 
-    def _has_agents_answers(self, but: str = "") -> bool:
-        others = [heading for heading in self._free() if heading != but]
+    def _has_agents_answers(self, besides: str = "") -> bool:
+        """Tell whether a free column has what the agent really said."""
+        others = [heading for heading in self._free() if heading != besides]
         ranks = map(answer_rank, others)
         return AnswerRank.AGENTS_OWN in ranks or any(map(headings.is_unwanted, others))
 
-    def _unknown_texts(self) -> list[str]:
-        """In a sheet, any cell may be an answer. JSON tells text from numbers and lists."""
+    def _unknown_text_columns(self) -> list[str]:
+        """Find the unknown columns with text. In a sheet, any cell counts as text."""
         found = []
         for heading in filter(headings.is_unknown, self._free()):
             cells = self.table.column(heading)
@@ -381,14 +414,18 @@ class _Guesser:
             taken |= self._objects
         return [heading for heading in self.table.headings if heading not in taken]
 
-    def _overlaps(self, field: str) -> bool:
-        """Has this field a column, or has one that it is in or that is in it?"""
-        mapped = [f"{each}." for each in self.map.columns if self.map.heading(each)]
-        return any(each.startswith(f"{field}.") or field.startswith(each) for each in mapped)
+    def _is_covered(self, field: str) -> bool:
+        """Tell whether this field, a field inside it or a field around it has a column."""
+        for other in self.map.columns:
+            is_inside_or_same = f"{other}.".startswith(f"{field}.")
+            is_around = field.startswith(f"{other}.")
+            if self.map.heading(other) and (is_inside_or_same or is_around):
+                return True
+        return False
 
     def _fitting(self, field: str) -> list[str]:
         """Find the free columns whose heading names the field best, if their cells suit it."""
-        named = [it for it in self._free() if field_rank(field, it) is not None]
+        named = [heading for heading in self._free() if field_rank(field, heading) is not None]
         suitable = [heading for heading in named if self._suits(field, heading)]
         return _best(suitable, partial(field_rank, field))
 
@@ -400,9 +437,8 @@ class _Guesser:
             return all(map(_CHAT_ID.fullmatch, texts))
         if field == ColumnField.METHOD:
             return any(map(PHRASE_METHOD.fullmatch, texts))
-        if field == ColumnField.ORDER and headings.is_counter(
-            heading
-        ):  # and not a shop's order 1042
+        if field == ColumnField.ORDER and headings.is_counter(heading):
+            # "Order" may also be a shop's order number, such as 1042.
             numbers = [number for number in map(turn_number, texts) if number is not None]
             return bool(numbers) and min(numbers) <= _HIGHEST_FIRST_TURN
         return True
@@ -410,10 +446,9 @@ class _Guesser:
     def _guess(self, *fields: str) -> None:
         for field in fields:
             candidates = self._fitting(field)
-            self._take(
-                field,
-                candidates[:1] if field in (ColumnField.NAME, ColumnField.ORDER) else candidates,
-            )
+            if field in (ColumnField.NAME, ColumnField.ORDER):
+                candidates = candidates[:1]  # for these, take the first instead of asking
+            self._take(field, candidates)
 
     def _take_best(self, field: str, ranking: Ranking, *, with_objects: bool = False) -> None:
         self._take(field, _best(self._free(with_objects=with_objects), ranking))
@@ -441,16 +476,19 @@ def _best(candidates: list[str], ranking: Ranking) -> list[str]:
     """Find the headings that share the best rank."""
     ranks = {heading: ranking(heading) for heading in candidates}
     known = [rank for rank in ranks.values() if rank is not None]
-    return [heading for heading in ranks if known and ranks[heading] == min(known)]
+    if not known:
+        return []
+    best = min(known)
+    return [heading for heading, rank in ranks.items() if rank == best]
 
 
 def _chat_columns(table: Table) -> dict[str, list[str | None]]:
     """Find the columns that hold messages, each with the roles in its first chat."""
     found = {}
     for heading in table.headings:
-        messages = next(filter(None, map(find_messages, table.column(heading))), [])
+        messages = [message.value for message in first_chat(table.column(heading))]
         if messages:
-            found[heading] = [role_of(it.value) for it in messages if isinstance(it.value, dict)]
+            found[heading] = [role_of(message) for message in messages if isinstance(message, dict)]
     return found
 
 
@@ -460,8 +498,11 @@ def _has_objects(table: Table, heading: str) -> bool:
 
 def _chat_rank(heading: str) -> int:
     """Of several columns with whole chats, the input comes first and the output last."""
-    if answer_rank(heading) is not None or headings.is_unwanted(heading):
+    is_output = answer_rank(heading) is not None or headings.is_unwanted(heading)
+    if is_output:
         return 3
     if heading == "messages":
         return 0
-    return 2 if prompt_rank(heading) is None else 1
+    if prompt_rank(heading) is not None:
+        return 1
+    return 2

@@ -12,9 +12,9 @@ from evalset._document.state import read_state
 from evalset._features.importers import traces
 from evalset._features.importers.chat import Chat, Source
 from evalset._features.importers.items import SourceItem
-from evalset._features.importers.message_lists import kind_of_messages
+from evalset._features.importers.message_lists import first_chat, kind_of_messages
 from evalset._features.importers.messages import read_messages
-from evalset._features.importers.records import find_records, first_chat, records_table
+from evalset._features.importers.records import find_records, records_table
 from evalset._json.duplicate_keys import find_duplicate_keys
 from evalset._json.parse import DECODER, parse, syntax_errors
 from evalset._json.style import INLINE

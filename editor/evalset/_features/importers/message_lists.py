@@ -1,7 +1,7 @@
 """Recognise messages by their shape, and take them out of what they are wrapped in."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from evalset._features.importers.content_parts import CALL_TYPES, RESULT_TYPES
 from evalset._features.importers.items import SourceItem
@@ -55,6 +55,14 @@ def find_messages(item: SourceItem) -> list[SourceItem]:
     if not any(isinstance(member, dict) for member in item.value):
         return []
     return as_one_chat(item.members(), has_exchanges=item.path[-1:] == ("exchanges",))
+
+
+def first_chat(cells: Iterable[SourceItem]) -> list[SourceItem]:
+    """Return the messages of the first cell that has any."""
+    for cell in cells:
+        if messages := find_messages(cell):
+            return messages
+    return []
 
 
 def as_one_chat(items: list[SourceItem], *, has_exchanges: bool = False) -> list[SourceItem]:

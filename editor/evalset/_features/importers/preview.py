@@ -23,7 +23,8 @@ def preview_lines(case: JsonObject, format: Format) -> Iterator[Paragraph]:
     except UnreadableError as error:
         yield Paragraph(f"It cannot be shown: {error}", "warning")
         return
-    if (earlier := len(view.history) - _HISTORY_SHOWN) > 0:
+    earlier = len(view.history) - _HISTORY_SHOWN
+    if earlier > 0:
         yield Paragraph(f"… {pluralize(earlier, 'earlier message')}", "muted", _label(""), "key")
     for turn in (*view.history[-_HISTORY_SHOWN:], *view.turns("prompt"), *view.expected):
         yield from _turn_lines(turn)
@@ -32,8 +33,9 @@ def preview_lines(case: JsonObject, format: Format) -> Iterator[Paragraph]:
         if value:
             yield Paragraph(_brief(value), "plain", _label(label), "key")
     for evaluator_id, entry in view.criteria.entries.items():
-        facts = readable_facts(entry) if holds_facts(evaluator_id, entry) else None
-        for fact in facts or ():
+        if not holds_facts(evaluator_id, entry):
+            continue
+        for fact in readable_facts(entry) or ():
             text = _brief(f"{fact.label} {fact_text(fact)}")
             yield Paragraph(text, "plain", _label("Must"), "key")
 
@@ -49,7 +51,7 @@ def _turn_lines(turn: Turn) -> Iterator[Paragraph]:
         lines.append((f"{CALL_SIGN}{_brief(name)} {_brief(arguments)}{outcome}", "tool"))
     for text, text_style in lines or [("(no text)", "muted")]:
         yield Paragraph(text, text_style, _label(label), style)
-        label = ""
+        label = ""  # only the first line has one
 
 
 def _label(text: str) -> str:

@@ -1,6 +1,6 @@
 """Find the records in JSON, and make a table of them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from evalset._base.notes import Notes
@@ -113,11 +113,3 @@ def records_table(records: Sequence[Record]) -> Table:
         filled = {heading: cell for heading, cell in cells.items() if is_filled(cell.value)}
         rows.append(TableRow(record, filled))
     return Table(list(headings), rows, rows[0].place.line())
-
-
-def first_chat(cells: Iterable[SourceItem]) -> list[SourceItem]:
-    """Return the messages of the first cell that has any."""
-    for cell in cells:
-        if messages := find_messages(cell):
-            return messages
-    return []

@@ -1,4 +1,4 @@
-"""The rows of a table as chats, once its columns are mapped."""
+"""Read the rows of a table as chats, once its columns are mapped."""
 
 import re
 from itertools import chain
@@ -51,9 +51,8 @@ def _refuse_empty_prompts(mapping: ColumnMap) -> None:
     heading = mapping.heading(field)
     if table.sheet and table.rows and heading and not table.texts(heading):
         advice = f"choose another column with {map_option(table, field)}"
-        raise EvalSetError(
-            f"{quoted(heading)} has no prompt; {advice}", line=table.rows[0].place.line()
-        )
+        line = table.rows[0].place.line()
+        raise EvalSetError(f"{quoted(heading)} has no prompt; {advice}", line=line)
 
 
 def _refuse_cell_errors(mapping: ColumnMap) -> None:
@@ -73,7 +72,7 @@ def _refuse_cell_errors(mapping: ColumnMap) -> None:
 
 
 def _speakers(mapping: ColumnMap, notes: Notes) -> dict[str, str]:
-    """Give each name in the role column its role. If one side is missing, other names are it."""
+    """Give each name in the role column its role. Unknown names get a side that is missing."""
     heading = mapping.heading(ColumnField.ROLE)
     roles = {name: role_named(name) or name for name in mapping.table.texts(heading)}
     unknown = [name for name in roles if role_named(name) is None]
@@ -104,19 +103,32 @@ def _turn_columns(mapping: ColumnMap) -> list[tuple[ColumnField, str]]:
 
 def _unused_headings(mapping: ColumnMap) -> set[str]:
     """Find the columns to note as left out. A key stands for the keys inside it."""
+    headings = set(mapping.table.headings)
     used = mapping.used_headings()
-    holders = {heading.rpartition(".")[0] for heading in used}
-    holders |= {heading.rpartition(".")[0] for heading in holders}
-    unused = set(mapping.table.headings) - used
     if mapping.table.sheet:
-        return unused
-    covered = set(mapping.table.headings) - holders
-    return {heading for heading in unused - holders if heading.rpartition(".")[0] not in covered}
+        return headings - used
+    parents = set(map(_parent_key, used))
+    partly_used = parents | set(map(_parent_key, parents))
+    whole = headings - partly_used  # each is used whole or left out whole
+    return {heading for heading in whole - used if _parent_key(heading) not in whole}
+
+
+def _parent_key(heading: str) -> str:
+    return heading.rpartition(".")[0]
+
+
+def _ends_with_answer(chat: Chat) -> bool:
+    if not chat.messages:
+        return False
+    last = chat.messages[-1]
+    return last.role == AGENT and not last.calls
 
 
 class _RowReader:
     def __init__(self, mapping: ColumnMap, agent: AgentFields, notes: Notes) -> None:
-        self._map, self._agent, self._notes = mapping, agent, notes
+        self._map = mapping
+        self._agent = agent
+        self._notes = notes
         self._sheet = mapping.table.sheet
         self._is_chat = ColumnField.PROMPT in mapping.fields
         self._unused = _unused_headings(mapping)
@@ -133,9 +145,8 @@ class _RowReader:
         for row in rows:
             chat.place = row.place.line
             if self._is_chat and not self._has_message(row):
-                chat.leave_out(
-                    "a row without a prompt" if self._sheet else "an empty chat or record"
-                )
+                what = "a row without a prompt" if self._sheet else "an empty chat or record"
+                chat.leave_out(what)
                 continue
             self._note_unused(chat, row)
             chat.name = chat.name or self._map.text(row, ColumnField.NAME).strip()
@@ -173,33 +184,34 @@ class _RowReader:
         chat.behavior = behavior or chat.behavior
 
     def _read_message(self, chat: Chat, row: TableRow) -> None:
-        name, cell = self._map.text(row, ColumnField.ROLE), self._map.cell(row, ColumnField.TEXT)
+        name = self._map.text(row, ColumnField.ROLE)
+        cell = self._map.cell(row, ColumnField.TEXT)
         if not name:
             heading = quoted(self._map.heading(ColumnField.ROLE))
             raise chat.error(f"this row does not say who speaks; write user or agent in {heading}")
         if cell:
-            message = {"role": self._speakers[name], "content": self._words(chat, cell)}
+            message = {"role": self._speakers[name], "content": self._text_of(chat, cell)}
             read_messages(chat, [cell._replace(value=message)])
 
     def _read_exchange(self, chat: Chat, row: TableRow) -> None:
         read_messages(chat, self._history(row))
-        has_own_answer = False
+        has_own_answer = False  # a prompt's cell may hold a chat that ends with an answer
         for field, heading in self._turn_columns:
             cell = row.cells.get(heading)
-            if field is ColumnField.PROMPT and cell:
-                self._read_prompt(chat, heading, cell)
-                last = chat.messages[-1] if chat.messages else None
-                has_own_answer = last is not None and last.role == AGENT and not last.calls
+            if field is ColumnField.PROMPT:
+                if cell:
+                    self._read_prompt(chat, heading, cell)
+                    has_own_answer = _ends_with_answer(chat)
             elif has_phrases_as_response(self._map, row):
-                continue
-            elif field is ColumnField.RESPONSE and cell:
+                continue  # they are read as key facts
+            elif cell:
                 chat.place = cell.line
                 if has_own_answer:
                     chat.leave_out("the chat's own last answer")
                     chat.remove(-1)
                     has_own_answer = False
                 self._read_response(chat, heading, cell)
-            elif field is ColumnField.RESPONSE and has_own_answer:
+            elif has_own_answer:
                 chat.note(f"{quoted(heading)} is empty, so the chat's own last answer is expected")
 
     def _read_prompt(self, chat: Chat, heading: str, cell: SourceItem) -> None:
@@ -211,14 +223,15 @@ class _RowReader:
             raise cell.error(f"a prompt must be text or messages, but {found}")
         else:
             chat.place = cell.line
-            chat.add(ChatMessage(USER, (self._words(chat, cell),)))
+            chat.add(ChatMessage(USER, (self._text_of(chat, cell),)))
 
     def _read_response(self, chat: Chat, heading: str, cell: SourceItem) -> None:
         messages = find_messages(cell)
         if not messages:
             self._read_answer_text(chat, heading, cell)
             return
-        if cell.path[-1:] in (("choices",), ("candidates",)) and messages[1:]:
+        key = cell.path[-1] if cell.path else ""
+        if key in ("choices", "candidates") and len(messages) > 1:
             chat.leave_out("every choice but the first")
             messages = messages[:1]
         start = len(chat.messages)
@@ -234,27 +247,29 @@ class _RowReader:
             advice = f"write its prompt, or join it to a chat with a column of ids and {option}"
             raise chat.error(f"this row has an answer but no prompt; {advice}")
         if isinstance(cell.value, list) and isinstance(cell.value[0], str):
-            if cell.value[1:]:
+            if len(cell.value) > 1:
                 chat.leave_out("every answer in a list but the first")
             cell = cell.at(0)
-        text = self._words(chat, cell)
+        text = self._text_of(chat, cell)
         is_promptfoo = heading.startswith("__expected")
+        assertion = _ANY_ASSERTION if is_promptfoo else _ASSERTION
         if is_promptfoo and text.startswith("equals:"):
             text = text.removeprefix("equals:").strip()
-        elif (_ANY_ASSERTION if is_promptfoo else _ASSERTION).match(text):
+        elif assertion.match(text):
             chat.note('a check such as "contains:" becomes the expected behaviour, not the answer')
             chat.behavior = "\n".join(filter(None, (chat.behavior, text)))
             return
         if text:
             chat.add(ChatMessage(AGENT, (text,)))
 
-    def _words(self, chat: Chat, cell: SourceItem) -> str:
-        if self._sheet and self._sheet.name and not isinstance(cell.value, str):
+    def _text_of(self, chat: Chat, cell: SourceItem) -> str:
+        is_workbook = self._sheet and self._sheet.name
+        if is_workbook and not isinstance(cell.value, str):
             chat.note(_LOST_FORMAT)
         return cell_text(cell.value)
 
     def _form_field(self, name: str) -> FormField | None:
-        """Return None if the cell is taken as it is: JSON has its own types."""
+        """Return the field that gives cells their type, or None if JSON keeps its own types."""
         field = self._agent.fields.get(name)
         if not self._sheet:
             return None if self._agent.is_inferred else field
@@ -269,8 +284,10 @@ class _RowReader:
                     chat.note(f"this row has no {name}, which the agent requires")
                 continue
             side, *steps = name.split(".")
-            path = field.path if field else tuple(steps)
-            value = self._typed(chat, name, field, cell) if field else cell.value
+            if field:
+                path, value = field.path, self._typed_cell(chat, name, field, cell)
+            else:
+                path, value = tuple(steps), cell.value
             if side == "input":
                 chat.inputs = set_at(chat.inputs, path, value)
             else:
@@ -278,9 +295,9 @@ class _RowReader:
         if not (self._is_chat or chat.inputs):
             chat.leave_out("a row without inputs")
 
-    def _typed(self, chat: Chat, name: str, field: FormField, cell: SourceItem) -> Json:
+    def _typed_cell(self, chat: Chat, name: str, field: FormField, cell: SourceItem) -> Json:
         if field.kind == "string" and not field.is_list:
-            return self._words(chat, cell)
+            return self._text_of(chat, cell)
         has_decimal_point = self._sheet is None or self._sheet.delimiter == ","
         try:
             return typed_value(cell.value, field, has_decimal_point=has_decimal_point)
