@@ -106,7 +106,7 @@ def removed_entries(base: Json, ours: Json, theirs: Json) -> list[str]:
 
 def edits_for_removed_evaluators(base: Json, ours: Json, theirs: Json) -> list[str]:
     """Return the evaluators whose copy one side edited on its own, and the other side removed."""
-    found = []
+    found: list[str] = []
     for key in LEGACY_CRITERIA:
         found += _edits_lost_by_removal(key, base, editor=ours, remover=theirs)
         found += _edits_lost_by_removal(key, base, editor=theirs, remover=ours)
