@@ -4,13 +4,14 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from evalset._features.diff.changes import INPUT, Entry, Place
+from evalset._features.diff.changes import INPUT, Entry, Place, Revert
 from evalset._features.diff.comparison import (
     Comparison,
     Facts,
-    compare_errors,
+    ValidityWording,
+    compare_validity,
     fact,
-    key_facts,
+    facts_by_key,
     restore,
     restore_branches,
 )
@@ -18,12 +19,12 @@ from evalset._features.diff.criteria import compare_criteria, compare_effective_
 from evalset._features.diff.expectations import ComparedCase, compare_expectations
 from evalset._features.diff.header_facts import BOOKKEEPING, name_facts, other_keys
 from evalset._features.diff.literal import compare_input_spellings, compare_output_texts
-from evalset._features.diff.simulation import simulation
+from evalset._features.diff.simulation import simulation_facts
 from evalset._features.diff.splices import Splicer, input_splicer
 from evalset._features.diff.turns import compare_turns
 from evalset._formats.validation import case_problems, validate
 from evalset._json.tree import Node
-from evalset._json.values import Json, is_blank, without
+from evalset._json.values import Json, JsonPath, is_blank, without
 from evalset._model.case_view import MESSAGES_PATH, CaseView, conversation_key, read_case
 from evalset._model.equivalence import equal
 from evalset._model.evaluators import Evaluator
@@ -40,6 +41,9 @@ _CONVERSATION_KEYS = {
     "conversationalExpectedOutput": ("agentResponse",),
 }
 _INPUT_SECTIONS: tuple[Section, ...] = ("history", "prompt")
+_AGENT_WORDING = ValidityWording(
+    "the agent", "can read the conversation", "cannot read the conversation"
+)
 
 
 class SetVersion(NamedTuple):
@@ -48,86 +52,123 @@ class SetVersion(NamedTuple):
     format: Format
     evaluator_ids: Collection[str]
     evaluators: Mapping[str, Evaluator]  # those whose files were found
-    input_form: InputForm = InputForm.UIPATH  # the agent's
+    input_form: InputForm = InputForm.UIPATH  # how the agent takes a chat
 
-    def side(self, case: Json) -> ComparedCase:
+    def read(self, case: Json) -> ComparedCase:
         view = read_case(case, self.format, input_form=self.input_form)
         return ComparedCase(view, self.evaluator_ids, self.evaluators)
 
 
 def compare_case(
-    old: Node, earlier: SetVersion, new: Node, later: SetVersion, *, context: bool = False
+    old: Node, earlier: SetVersion, new: Node, later: SetVersion, *, with_unchanged: bool = False
 ) -> Comparison:
-    comparison = Comparison(across=earlier.format != later.format, context=context)
+    """Compare a case in the `earlier` version of a set with one in the `later` version."""
+    comparison = Comparison(
+        across_formats=earlier.format != later.format, with_unchanged=with_unchanged
+    )
     before = old.peek()
     after = before if new is old else new.peek()
     try:
-        first = second = earlier.side(before)
-        if new is not old or later is not earlier:  # a transcript compares a case with itself
-            second = later.side(after)
-        _compare_views(comparison, first, second)
+        old_case = earlier.read(before)
+        if new is old and later is earlier:  # A transcript compares a case with itself.
+            new_case = old_case
+        else:
+            new_case = later.read(after)
+        _compare_readable(comparison, old_case, new_case)
     except UnreadableError:
         comparison.rows.clear()
         _compare_unreadable(comparison, before, after)
     if new is not old and not comparison.has_changes:
-        problems = case_problems(before, earlier.format), case_problems(after, later.format)
-        compare_errors(comparison, "case", before, *problems)
+        old_errors = case_problems(before, earlier.format)
+        new_errors = case_problems(after, later.format)
+        compare_validity(comparison, "case", before, old_errors, new_errors)
     return comparison
 
 
 def _compare_unreadable(comparison: Comparison, before: Json, after: Json) -> None:
+    """Compare the cases as plain JSON."""
     place = Place("case", field="JSON")
     if isinstance(before, dict) and isinstance(after, dict):
-        olds, news = (key_facts(without(each, *BOOKKEEPING), (), INPUT) for each in (before, after))
-        comparison.compare_keys(Place("case"), olds, news, before)
+        old_facts = facts_by_key(without(before, *BOOKKEEPING), zone=INPUT)
+        new_facts = facts_by_key(without(after, *BOOKKEEPING), zone=INPUT)
+        comparison.compare_keys(Place("case"), old_facts, new_facts, before)
     elif equal(before, after):
         comparison.same(place, Entry("JSON", after))
     else:
         comparison.differ(place, Entry("JSON", before), Entry("JSON", after), (), lambda _: before)
 
 
-def _compare_views(comparison: Comparison, earlier: ComparedCase, later: ComparedCase) -> None:
+def _compare_readable(comparison: Comparison, earlier: ComparedCase, later: ComparedCase) -> None:
+    """Compare the parts of a case, in the order in which they are shown."""
     before, after = earlier.view, later.view
-    compare = partial(comparison.compare_keys, source=before.raw)
-    compare(
-        Place("case"), name_facts(before.raw, of_case=True), name_facts(after.raw, of_case=True)
-    )
+    is_same_object = before.raw is after.raw
+
+    old_names = name_facts(before.raw, of_case=True)
+    new_names = name_facts(after.raw, of_case=True)
+    comparison.compare_keys(Place("case"), old_names, new_names, before.raw)
+
     _compare_forms(comparison, before, after)
-    for section in _INPUT_SECTIONS:
-        if dialect := after.input_dialect or before.input_dialect:
-            turns = before.turns(section), after.turns(section)
-            splicer = _splicer(before, after, section)
-            compare_turns(comparison, Place(section), *turns, dialect, splicer)
-    if before.raw is not after.raw and not comparison.has_changes:
+    _compare_input_turns(comparison, before, after)
+    if not is_same_object and not comparison.has_changes:
         compare_input_spellings(comparison, before, after)
-    compare(Place("inputs"), _inputs(comparison, before), _inputs(comparison, after))
+    old_inputs = _input_facts(comparison, before)
+    new_inputs = _input_facts(comparison, after)
+    comparison.compare_keys(Place("inputs"), old_inputs, new_inputs, before.raw)
+
     compare_expectations(comparison, earlier, later)
     compare_criteria(comparison, earlier, later)
+    _compare_simulation_and_other_keys(comparison, before, after)
+    if not is_same_object and not comparison.has_changes:
+        _compare_hidden_effects(comparison, earlier, later)
+
+
+def _compare_input_turns(comparison: Comparison, before: CaseView, after: CaseView) -> None:
+    dialect = after.input_dialect or before.input_dialect
+    if not dialect:
+        return
+    for section in _INPUT_SECTIONS:
+        old_turns, new_turns = before.turns(section), after.turns(section)
+        splicer = _splicer(before, after, section)
+        compare_turns(comparison, Place(section), old_turns, new_turns, dialect, splicer)
+
+
+def _compare_simulation_and_other_keys(
+    comparison: Comparison, before: CaseView, after: CaseView
+) -> None:
     # Turning a simulation on or off must not show its instructions as added or removed.
-    even_if_off = not comparison.across and before.raw is not after.raw
-    (old, old_keys), (new, new_keys) = (
-        simulation(comparison, view, even_if_off=even_if_off) for view in (before, after)
-    )
-    comparison.compare(  # a mocking strategy is only valid as a whole
-        Place("simulation"), old, new, lambda _, paths: partial(restore_branches, before.raw, paths)
-    )
-    old, new = _other_facts(comparison, before, old_keys), _other_facts(comparison, after, new_keys)
-    compare(Place("other"), old, new)
-    if before.raw is not after.raw and not comparison.has_changes:
-        compare_effective_criteria(comparison, earlier, later)
-        errors = list(_message_errors(before)), list(_message_errors(after))
-        verdicts = ("the agent", "can read the conversation", "cannot read the conversation")
-        compare_errors(comparison, "case", before.raw, *errors, verdicts)
-        if not comparison.has_changes:
-            compare_output_texts(comparison, earlier, later)
+    even_if_off = not comparison.across_formats and before.raw is not after.raw
+    old_facts, old_keys = simulation_facts(comparison, before, even_if_off=even_if_off)
+    new_facts, new_keys = simulation_facts(comparison, after, even_if_off=even_if_off)
+
+    def revert(_: str, paths: tuple[JsonPath, ...]) -> Revert:
+        # A mocking strategy is only valid as a whole.
+        return partial(restore_branches, before.raw, paths)
+
+    comparison.compare(Place("simulation"), old_facts, new_facts, revert)
+
+    old_others = _other_facts(comparison, before, old_keys)
+    new_others = _other_facts(comparison, after, new_keys)
+    comparison.compare_keys(Place("other"), old_others, new_others, before.raw)
+
+
+def _compare_hidden_effects(
+    comparison: Comparison, earlier: ComparedCase, later: ComparedCase
+) -> None:
+    """Look for what can change a run even though all the compared values are equal."""
+    compare_effective_criteria(comparison, earlier, later)
+    old_errors = list(_message_errors(earlier.view))
+    new_errors = list(_message_errors(later.view))
+    compare_validity(comparison, "case", earlier.view.raw, old_errors, new_errors, _AGENT_WORDING)
+    if not comparison.has_changes:
+        compare_output_texts(comparison, earlier, later)
 
 
 def _compare_forms(comparison: Comparison, before: CaseView, after: CaseView) -> None:
     """An agent that reads one form of messages can crash on the same chat in the other."""
     if before.input_dialect and after.input_dialect and _form(before) != _form(after):
         place = Place("inputs", field="form of the messages")
-        entries = Entry("form", _form(before)), Entry("form", _form(after))
-        comparison.differ(place, *entries, MESSAGES_PATH, partial(_restore_chat, before, after))
+        old, new = Entry("form", _form(before)), Entry("form", _form(after))
+        comparison.differ(place, old, new, MESSAGES_PATH, partial(_restore_chat, before, after))
 
 
 def _form(view: CaseView) -> str:
@@ -135,14 +176,18 @@ def _form(view: CaseView) -> str:
 
 
 def _message_errors(view: CaseView) -> Iterator[Remark]:
-    """The values of generated ids and dates are not compared, but the agent needs valid ones."""
+    """Yield what stops the agent from reading the messages.
+
+    The values of generated ids and dates are not compared, but the agent needs valid ones.
+    """
     if view.input_dialect is not V1_MESSAGES:
         return
     seen = set()
     for turn in view.input_turns:
         for error in validate("InputMessage", turn.raw):
             yield Remark((*turn.path, *error.path), error.message)
-        if isinstance(message_id := get_field(turn.raw, "messageId"), str):
+        message_id = get_field(turn.raw, "messageId")
+        if isinstance(message_id, str):
             if message_id in seen:
                 path = (*turn.path, actual_key(turn.raw, "messageId"))
                 yield Remark(path, "two messages have the same id")
@@ -154,7 +199,7 @@ def _splicer(before: CaseView, after: CaseView, section: Section) -> Splicer:
     has_same_form = before.input_dialect and after.input_dialect and _form(before) == _form(after)
     if has_same_form and not (_is_one_string(before) or _is_one_string(after)):
         return input_splicer(after, section, restore_chat)
-    return lambda _, case: restore_chat(case)  # it changed as a whole
+    return lambda _, case: restore_chat(case)  # The chat changed as a whole.
 
 
 def _is_one_string(view: CaseView) -> bool:
@@ -162,30 +207,36 @@ def _is_one_string(view: CaseView) -> bool:
 
 
 def _restore_chat(before: CaseView, after: CaseView, case: Json) -> Json:
-    paths = [MESSAGES_PATH, *((conversation_key(view.raw),) for view in (before, after))]
+    paths = [MESSAGES_PATH, (conversation_key(before.raw),), (conversation_key(after.raw),)]
     return restore(before.raw, paths, case)
 
 
-def _inputs(comparison: Comparison, view: CaseView) -> Facts:
+def _input_facts(comparison: Comparison, view: CaseView) -> Facts:
     inputs = view.inputs
-    if comparison.across and view.input_dialect is LEGACY_MESSAGES and "messages" in inputs:
-        comparison.ignored.add("inputs.messages")  # the conversation overwrites it
+    if comparison.across_formats and view.input_dialect is LEGACY_MESSAGES and "messages" in inputs:
+        comparison.ignored.add("inputs.messages")  # The conversation overwrites it.
         inputs = without(inputs, "messages")
-    return key_facts(inputs, ("inputs",), INPUT)
+    return facts_by_key(inputs, ("inputs",), INPUT)
 
 
 def _other_facts(comparison: Comparison, view: CaseView, simulation_keys: list[str]) -> Facts:
-    case, read = view.raw, [*_CONTENT, *simulation_keys]
+    """Return the keys that no other part of the comparison reads."""
+    case = view.raw
+    read = [*_CONTENT, *simulation_keys]
     if not view.traits.has_conversation_keys:
-        read += [CRITERIA_KEY] if view.criteria.is_readable else []
+        if view.criteria.is_readable:
+            read.append(CRITERIA_KEY)
         return other_keys(comparison, case, read)
+
     facts = dict(other_keys(comparison, case, [*read, *_CONVERSATION_KEYS]))
     for holder, known in _CONVERSATION_KEYS.items():
         holder = actual_key(case, holder)
         for key, value in (case.get(holder) or {}).items():
-            if key not in known and not is_blank(value):
-                if comparison.across:
-                    comparison.ignored.add(key)
-                else:
-                    facts[f"{holder}.{key}"] = fact(f"{holder}.{key}", value, (holder, key))
+            if key in known or is_blank(value):
+                continue
+            if comparison.across_formats:
+                comparison.ignored.add(key)
+            else:
+                name = f"{holder}.{key}"
+                facts[name] = fact(name, value, (holder, key))
     return facts

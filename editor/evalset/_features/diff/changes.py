@@ -52,18 +52,23 @@ class Entry(NamedTuple):
         return fingerprint(self.value, self.zone)
 
     def text(self, spread: bool = False) -> str:
-        """The same for equal values. With `spread`, even short JSON takes a line for each key."""
+        """Write the value so that equal values give the same text.
+
+        With `spread`, even short JSON takes a line for each key.
+        """
         value = self.value
         if isinstance(value, str) and (self.is_prose or not _reads_as_json(value)):
             return value
         value = canonical(value, self.zone)
         inline = write(value, INLINE)
-        return write(value, PRETTY) if spread or len(inline) > _LONGEST_INLINE else inline
+        if spread or len(inline) > _LONGEST_INLINE:
+            return write(value, PRETTY)
+        return inline
 
 
 def _reads_as_json(text: str) -> bool:
-    """Such text is shown in quotes, so that "1" differs from 1."""
-    if not _JSON_START.match(text):  # a shortcut: a failed parse is slow
+    """Tell whether a text is blank or valid JSON. It then gets quotes, so "1" differs from 1."""
+    if not _JSON_START.match(text):  # This is a shortcut, because a failed parse is slow.
         return not text.strip()
     try:
         parse(text)
@@ -73,23 +78,34 @@ def _reads_as_json(text: str) -> bool:
 
 
 class Place(NamedTuple):
+    """Where a value is, in the words that users see."""
+
     section: str  # a key of SECTIONS
     turn: int | None = None  # counted from 1 through the section
     field: str = ""
     owners: tuple[str, ...] = ()  # evaluator ids, if the change does not apply to all of them
 
     def at(self, field: str) -> Place:
+        """Return the place of a field inside this one."""
         return self._replace(field=f"{self.field} {field}".strip())
 
     @property
     def heading(self) -> str:
-        owners = ", ".join("the case itself" if o == CASE_ITSELF else o for o in self.owners)
-        return SECTIONS[self.section] + (f" (for {owners})" if owners else "")
+        title = SECTIONS[self.section]
+        if not self.owners:
+            return title
+        names = ("the case itself" if owner == CASE_ITSELF else owner for owner in self.owners)
+        return f"{title} (for {', '.join(names)})"
 
     def __str__(self) -> str:
-        heading = "" if self.section in ("set", "case") else self.heading
-        turn = f"turn {self.turn}" if self.turn and self.section != "prompt" else ""
-        return ", ".join(filter(None, (heading, turn, self.field))) or self.heading
+        parts = []
+        if self.section not in ("set", "case"):
+            parts.append(self.heading)
+        if self.turn and self.section != "prompt":
+            parts.append(f"turn {self.turn}")
+        if self.field:
+            parts.append(self.field)
+        return ", ".join(parts) or self.heading
 
 
 class Change(NamedTuple):
@@ -105,21 +121,28 @@ class Change(NamedTuple):
 
 
 class Row(NamedTuple):
+    """What both versions have at one place. `change` is None if they mean the same."""
+
     place: Place
     before: Sequence[Entry]
     after: Sequence[Entry]
     change: Change | None = None
 
     def texts(self) -> tuple[list[str], list[str]]:
-        """The text of each side's entries, laid out alike so that they can be compared."""
-        old, new = [each.text() for each in self.before], [each.text() for each in self.after]
+        """Write each side's entries, laid out alike so that they can be compared."""
+        old = [entry.text() for entry in self.before]
+        new = [entry.text() for entry in self.after]
         if len(old) == len(new) == 1 and ("\n" in old[0]) != ("\n" in new[0]):
-            return [self.before[0].text(True)], [self.after[0].text(True)]
+            return [self.before[0].text(spread=True)], [self.after[0].text(spread=True)]
         return old, new
 
 
 def kind_of_change(before: Json, after: Json) -> Kind:
-    return "added" if before is ABSENT else "removed" if after is ABSENT else "changed"
+    if before is ABSENT:
+        return "added"
+    if after is ABSENT:
+        return "removed"
+    return "changed"
 
 
 def cannot_revert(_: Json = None) -> NoReturn:

@@ -30,6 +30,8 @@ MISSING = "(missing)"  # shown for a required value that is absent
 
 
 class Fact(NamedTuple):
+    """A value that is compared as a whole, and where it is stored."""
+
     entry: Entry
     paths: tuple[JsonPath, ...]  # all that a revert must restore, the main one first
 
@@ -41,12 +43,18 @@ def fact(label: str, value: Json, *paths: JsonPath, zone: Zone = DATA) -> Fact:
     return Fact(Entry(label, value, zone=zone), paths)
 
 
-def key_facts(holder: JsonObject, path: JsonPath = (), zone: Zone = DATA) -> Facts:
+def facts_by_key(holder: JsonObject, path: JsonPath = (), zone: Zone = DATA) -> Facts:
     return {key: fact(key, holder[key], (*path, key), zone=zone) for key in sorted(holder)}
 
 
 def spellings(*keys: str) -> tuple[JsonPath, ...]:
-    return tuple((each,) for key in keys for each in dict.fromkeys((key, snake_case(key))))
+    """Return the paths of top-level keys, in camel case and in snake case."""
+    paths: list[JsonPath] = []
+    for key in keys:
+        paths.append((key,))
+        if snake_case(key) != key:
+            paths.append((snake_case(key),))
+    return tuple(paths)
 
 
 def put(value: Json, paths: Iterable[JsonPath], holder: Json) -> Json:
@@ -64,22 +72,28 @@ def restore(source: Json, paths: Iterable[JsonPath], holder: Json) -> Json:
 
 
 def restore_branches(source: Json, paths: Iterable[JsonPath], holder: Json) -> Json:
-    """Like `restore`, but a parent that is missing on one side is restored as a whole."""
+    """Work like `restore`, but restore a parent that is missing on one side as a whole."""
     for path in paths:
-        for depth in range(1, len(path)):
-            parents = [get_at(side, path[:depth]) for side in (source, holder)]
-            if not all(isinstance(parent, dict | list) for parent in parents):
-                is_item = isinstance(path[depth - 1], int)  # a list item: restore the list
-                path = path[: depth - 1 if is_item else depth]
-                break
-        holder = restore(source, [path], holder)
+        holder = restore(source, [_branch_to_restore(source, path, holder)], holder)
     return holder
 
 
+def _branch_to_restore(source: Json, path: JsonPath, holder: Json) -> JsonPath:
+    for depth in range(1, len(path)):
+        parent_path = path[:depth]
+        parents = get_at(source, parent_path), get_at(holder, parent_path)
+        if not all(isinstance(parent, dict | list) for parent in parents):
+            is_list_item = isinstance(parent_path[-1], int)  # Then the whole list is restored.
+            return parent_path[:-1] if is_list_item else parent_path
+    return path
+
+
 class Comparison:
-    def __init__(self, *, across: bool = False, context: bool = False) -> None:
-        self.across = across  # the versions are in different formats
-        self.context = context  # rows that are the same on both sides are kept too
+    """Collects the rows while two versions of a case or a header are compared."""
+
+    def __init__(self, *, across_formats: bool = False, with_unchanged: bool = False) -> None:
+        self.across_formats = across_formats  # The versions are in different formats.
+        self.with_unchanged = with_unchanged  # Rows that are the same on both sides are kept too.
         self.rows: list[Row] = []
         self.ignored: set[str] = set()  # keys that the SDK drops, and that were not compared
 
@@ -88,7 +102,8 @@ class Comparison:
         return any(row.change for row in self.rows)
 
     def same(self, place: Place, *entries: Entry) -> None:
-        if self.context:
+        """Record that both versions have these entries."""
+        if self.with_unchanged:
             self.rows.append(Row(place, entries, entries))
 
     def differ(
@@ -99,7 +114,9 @@ class Comparison:
         path: JsonPath | None = None,
         revert: Revert | None = None,
     ) -> None:
-        before, after = (old.value if old else ABSENT), (new.value if new else ABSENT)
+        """Record a change. None stands for a version that has no such value."""
+        before = old.value if old else ABSENT
+        after = new.value if new else ABSENT
         change = Change(kind_of_change(before, after), place, before, after, path, revert)
         if (place.section, place.field, change.kind) == ("case", "name", "changed"):
             change = change._replace(kind="renamed")
@@ -113,14 +130,20 @@ class Comparison:
         revert: Callable[[str, tuple[JsonPath, ...]], Revert | None],
         base: JsonPath = (),
     ) -> None:
-        """`revert` is given a fact's name and paths, which start at `base`."""
+        """Compare facts by name.
+
+        `revert` makes the function that undoes a change. It is given the fact's name and its
+        paths, which start at `base`.
+        """
         for name in {**after, **before}:
             old, new = before.get(name), after.get(name)
             if old and new and equal(old.entry.value, new.entry.value, new.entry.zone):
-                if self.context:
+                if self.with_unchanged:
                     self.rows.append(Row(place.at(name), [old.entry], [new.entry]))
                 continue
-            paths = tuple(dict.fromkeys(path for each in (new, old) if each for path in each.paths))
+            old_paths = old.paths if old else ()
+            new_paths = new.paths if new else ()
+            paths = tuple(dict.fromkeys(new_paths + old_paths))
             self.differ(
                 place.at(name),
                 old.entry if old else None,
@@ -130,24 +153,37 @@ class Comparison:
             )
 
     def compare_keys(self, place: Place, before: Facts, after: Facts, source: Json) -> None:
-        """Facts whose paths mean the same in both versions. `source` is the earlier one."""
+        """Compare facts whose paths mean the same in both versions. `source` is the earlier."""
         self.compare(place, before, after, lambda _, paths: partial(restore, source, paths))
 
 
-def compare_errors(
+class ValidityWording(NamedTuple):
+    """Who reads a version, and what to say if they accept it or refuse it."""
+
+    reader: str
+    accepts: str
+    refuses: str
+
+
+_SDK_WORDING = ValidityWording("the SDK", "loads it", "refuses the set")
+
+
+def compare_validity(
     comparison: Comparison,
     section: str,
     source: Json,
-    before: Sequence[Remark],
-    after: Sequence[Remark],
-    verdicts: tuple[str, str, str] = ("the SDK", "loads it", "refuses the set"),
+    old_errors: Sequence[Remark],
+    new_errors: Sequence[Remark],
+    wording: ValidityWording = _SDK_WORDING,
 ) -> None:
-    """Report that only one version is valid. `source` is the earlier version."""
-    if bool(before) == bool(after):
+    """Report it if only one version is valid. `source` is the earlier version."""
+    if bool(old_errors) == bool(new_errors):
         return
-    reader, accepts, refuses = verdicts
-    for path, message in (*before, *after):
-        entries = Entry(reader, accepts), Entry(reader, f"{refuses}: {message}")
-        old, new = entries if after else entries[::-1]
-        revert = cannot_revert if comparison.across else partial(restore_branches, source, [path])
+    for path, message in (*old_errors, *new_errors):
+        accepted = Entry(wording.reader, wording.accepts)
+        refused = Entry(wording.reader, f"{wording.refuses}: {message}")
+        old, new = (accepted, refused) if new_errors else (refused, accepted)
+        revert: Revert = partial(restore_branches, source, [path])
+        if comparison.across_formats:
+            revert = cannot_revert
         comparison.differ(Place(section, field=path_text(path)), old, new, path, revert)

@@ -3,13 +3,14 @@
 from functools import partial
 
 from evalset._features.diff.changes import Entry, Place
-from evalset._features.diff.comparison import MISSING, Comparison, fact, put, restore
-from evalset._features.diff.expectations import ComparedCase, running_in_both
-from evalset._features.diff.key_facts import compare_facts, have_readable_facts
-from evalset._json.values import ABSENT, Json, JsonObject, without
+from evalset._features.diff.comparison import MISSING, Comparison, Facts, fact, put, restore
+from evalset._features.diff.expectations import ComparedCase, legacy_and_v1, running_in_both
+from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, set_at, without
+from evalset._model.case_facts import fact_paths, readable_facts, without_each, write_facts
 from evalset._model.criteria import holds_facts
 from evalset._model.equivalence import equal
 from evalset._model.evaluators import Evaluator
+from evalset._model.key_facts import Fact, fact_text, read_facts
 from evalset._model.keys import (
     BEHAVIOR,
     CRITERIA_KEY,
@@ -20,103 +21,186 @@ from evalset._model.keys import (
     snake_case,
 )
 
+_SECTION_OF_CRITERION = {OUTPUT: "output", BEHAVIOR: "behavior"}
+
 
 def compare_criteria(comparison: Comparison, before: ComparedCase, after: ComparedCase) -> None:
-    olds, news = before.criteria, after.criteria
-    if comparison.across:
-        legacy, v1 = (after, before) if before.view.traits.has_criteria else (before, after)
-        used = {each: v1.criteria[each] for each in v1.evaluator_ids if each in v1.criteria}
-        comparison.ignored.update(f"{CRITERIA_KEY}.{each}" for each in v1.criteria.keys() - used)
-        shared = (each for each in legacy.evaluator_ids if each in v1.evaluator_ids)
-        implied = dict.fromkeys([*used, *shared])
-        olds, news = (implied, used) if legacy is before else (used, implied)
+    """Compare all but the expected output and behaviour, which `compare_expectations` covers."""
+    old_criteria, new_criteria = before.criteria, after.criteria
+    if comparison.across_formats:
+        old_criteria, new_criteria = _criteria_across_formats(comparison, before, after)
     key = after.view.criteria.key
-    skipped = after.evaluator_ids if after.view.traits.has_criteria and comparison.context else ()
-    for evaluator in sorted({*olds, *news, *skipped}):
-        place, path = Place("criteria", field=evaluator), (key, evaluator)
-        old, new = (_other_criteria(comparison, side.get(evaluator)) for side in (olds, news))
-        if evaluator not in olds and evaluator not in news:
+    evaluators = {*old_criteria, *new_criteria}
+    if after.view.traits.has_criteria and comparison.with_unchanged:
+        evaluators.update(after.evaluator_ids)  # Those that the case skips are shown too.
+
+    for evaluator in sorted(evaluators):
+        place = Place("criteria", field=evaluator)
+        path = (key, evaluator)
+        old_whole = old_criteria.get(evaluator, ABSENT)
+        new_whole = new_criteria.get(evaluator, ABSENT)
+        old = _other_criteria(comparison, old_whole)
+        new = _other_criteria(comparison, new_whole)
+        if old_whole is ABSENT and new_whole is ABSENT:
             comparison.same(place, Entry(evaluator, "skipped"))
-        elif evaluator not in olds or evaluator not in news or old is None or new is None:
-            entries = [
-                Entry(evaluator, side[evaluator] if rest is None else rest or "runs")
-                if evaluator in side
-                else None
-                for side, rest in ((olds, old), (news, new))
-            ]
-            if not equal(olds.get(evaluator, ABSENT), news.get(evaluator, ABSENT)):
-                revert = partial(put, olds.get(evaluator, ABSENT), [path])
-                comparison.differ(place, entries[0], entries[1], path, revert)
-            elif entries[1]:
-                comparison.same(place, entries[1])
-        elif holds_facts(evaluator, new or old) and have_readable_facts(old, new):
-            compare_facts(comparison, place, path, old, new)
+        elif old is None or new is None:
+            old_entry = _whole_entry(evaluator, old_whole, old)
+            new_entry = _whole_entry(evaluator, new_whole, new)
+            if not equal(old_whole, new_whole):
+                revert = partial(put, old_whole, [path])
+                comparison.differ(place, old_entry, new_entry, path, revert)
+            elif new_entry:
+                comparison.same(place, new_entry)
+        elif holds_facts(evaluator, new or old) and _have_readable_key_facts(old, new):
+            _compare_key_facts(comparison, place, path, old, new)
         elif old or new:
-            earlier, later = (
-                {
-                    name: fact(f"{evaluator} {name}", rest[name], (*path, name))
-                    for name in sorted(rest)
-                }
-                for rest in (old, new)
-            )
-            comparison.compare_keys(place, earlier, later, {key: olds})
-        elif before.view.raw is after.view.raw and (
-            note := _missing_copy_note(after, news[evaluator])
-        ):
-            comparison.same(place, Entry(evaluator, note))
+            old_facts = _criterion_facts(evaluator, path, old)
+            new_facts = _criterion_facts(evaluator, path, new)
+            comparison.compare_keys(place, old_facts, new_facts, {key: old_criteria})
+        elif before.view.raw is after.view.raw:
+            note = _missing_copy_note(after, new_whole)
+            if note:
+                comparison.same(place, Entry(evaluator, note))
 
 
-def compare_effective_criteria(
+def _criteria_across_formats(
     comparison: Comparison, before: ComparedCase, after: ComparedCase
-) -> None:
-    """Equal values can reach an evaluator differently, depending on where they are stored."""
-    for evaluator in running_in_both(before, after):
-        for key in evaluator.criteria_keys or ():
-            old, new = (_effective(comparison, side, evaluator, key) for side in (before, after))
-            if not equal(old, new):
-                section = {OUTPUT: "output", BEHAVIOR: "behavior"}.get(key, "criteria")
-                path = after.view.criteria.path(evaluator.id)
-                revert = partial(restore, before.view.raw, [path])
-                place = Place(section, owners=(evaluator.id,))
-                comparison.differ(place, Entry(key, old), Entry(key, new), path, revert)
+) -> tuple[JsonObject, JsonObject]:
+    """Return the earlier and the later criteria. A legacy case gets null for each evaluator."""
+    legacy, v1 = legacy_and_v1(before, after)
+    used = {id: v1.criteria[id] for id in v1.evaluator_ids if id in v1.criteria}
+    comparison.ignored.update(f"{CRITERIA_KEY}.{id}" for id in v1.criteria.keys() - used)
+    in_both_sets = [id for id in legacy.evaluator_ids if id in v1.evaluator_ids]
+    implied = dict.fromkeys([*used, *in_both_sets])
+    return (implied, used) if legacy is before else (used, implied)
 
 
-def _effective(comparison: Comparison, side: ComparedCase, evaluator: Evaluator, key: str) -> Json:
-    if evaluator.traits.needs_both_criteria:
-        is_given = not side.view.traits.has_criteria or _has(side.criteria[evaluator.id], key)
-        return "given" if is_given else f"{MISSING}, so this legacy evaluator scores 0"
-    if comparison.across and key == OUTPUT:  # already compared, message by message
+def _other_criteria(comparison: Comparison, criteria: Json) -> JsonObject | None:
+    """Return one evaluator's criteria without the expected output and behaviour.
+
+    Return None if the criteria are ABSENT, or are neither an object nor null.
+    """
+    if criteria is None:
+        return {}
+    if not isinstance(criteria, dict):
         return None
-    return side.view.criteria.expectation(evaluator, key).value or None
+    taken = (actual_key(criteria, key) for key in LEGACY_CRITERIA if _has(criteria, key))
+    rest = without(criteria, *taken)
+    if not comparison.across_formats:
+        return rest
+    # A camel-case key overrides its snake-case spelling.
+    overridden = [
+        snake_case(key) for key in LEGACY_CRITERIA if key in criteria and snake_case(key) in rest
+    ]
+    comparison.ignored.update(overridden)
+    return without(rest, *overridden)
 
 
 def _has(criteria: Json, key: str) -> bool:
     return isinstance(criteria, dict) and get_field(criteria, key) is not None
 
 
-def _missing_copy_note(side: ComparedCase, criteria: Json) -> str:
-    """A transcript shows equal copies once, which hides an evaluator that has none."""
-    copies = {"output": side.view.output, "behaviour": side.view.behavior}
-    lacking = [
-        name
-        for key, (name, stored) in zip(LEGACY_CRITERIA, copies.items(), strict=True)
-        if not _has(criteria, key) and any(group[0].value != "" for group in stored.groups)
-    ]
+def _whole_entry(evaluator: str, whole: Json, other_criteria: JsonObject | None) -> Entry | None:
+    """Show one evaluator's criteria as a single value."""
+    if whole is ABSENT:
+        return None
+    if other_criteria is None:
+        return Entry(evaluator, whole)
+    return Entry(evaluator, other_criteria or "runs")
+
+
+def _criterion_facts(evaluator: str, path: JsonPath, criteria: JsonObject) -> Facts:
+    return {
+        name: fact(f"{evaluator} {name}", criteria[name], (*path, name))
+        for name in sorted(criteria)
+    }
+
+
+def _missing_copy_note(case: ComparedCase, criteria: Json) -> str:
+    """Say which expectations an evaluator has no copy of.
+
+    A transcript shows equal copies once, which would hide an evaluator that has none.
+    """
+    expectations = (
+        (OUTPUT, "output", case.view.output),
+        (BEHAVIOR, "behaviour", case.view.behavior),
+    )
+    lacking = []
+    for key, name, copies in expectations:
+        if not _has(criteria, key) and any(group[0].value != "" for group in copies.groups):
+            lacking.append(name)
     return f"no expected {' or '.join(lacking)} of its own" if lacking else ""
 
 
-def _other_criteria(comparison: Comparison, criteria: Json) -> JsonObject | None:
-    """Criteria without the expected output and behaviour. None if they are not an object."""
-    if not isinstance(criteria, dict):
-        return {} if criteria is None else None
-    taken = (actual_key(criteria, key) for key in LEGACY_CRITERIA if _has(criteria, key))
-    rest = without(criteria, *taken)
-    if comparison.across:  # a camel-case key overrides its snake-case spelling
-        overridden = [
-            snake_case(key)
-            for key in LEGACY_CRITERIA
-            if key in criteria and snake_case(key) in rest
-        ]
-        comparison.ignored.update(overridden)
-        return without(rest, *overridden)
-    return rest
+def _have_readable_key_facts(old: Json, new: Json) -> bool:
+    return readable_facts(old) is not None and readable_facts(new) is not None
+
+
+def _compare_key_facts(
+    comparison: Comparison, place: Place, path: JsonPath, old_criteria: Json, new_criteria: Json
+) -> None:
+    """Add a row for each key fact, whatever their order. `path` leads to the criteria."""
+    old, new = read_facts(old_criteria), read_facts(new_criteria)
+    removed, added = without_each(old, new), without_each(new, old)
+
+    def report(before: Fact | None, after: Fact | None, key: str, inner_path: JsonPath) -> None:
+        old_entry = _key_fact_entry(before) if before else None
+        new_entry = _key_fact_entry(after) if after else None
+        revert = partial(_replace_key_fact, path, after, before)
+        comparison.differ(place.at(key), old_entry, new_entry, (*path, *inner_path), revert)
+
+    for key_fact, inner_path in zip(new, fact_paths(new), strict=True):
+        if key_fact not in added:
+            comparison.same(place.at(key_fact.key), _key_fact_entry(key_fact))
+            continue
+        added.remove(key_fact)
+        replaced = next((each for each in removed if each.key == key_fact.key), None)
+        if replaced is not None:
+            removed.remove(replaced)
+        report(replaced, key_fact, key_fact.key, inner_path)
+    for key_fact in removed:
+        report(key_fact, None, key_fact.key, ())
+
+
+def _key_fact_entry(key_fact: Fact) -> Entry:
+    return Entry(f"must {key_fact.label}", fact_text(key_fact), is_prose=True)
+
+
+def _replace_key_fact(
+    path: JsonPath, current: Fact | None, wanted: Fact | None, case: Json
+) -> Json:
+    criteria = get_at(case, path)
+    facts = read_facts(criteria)
+    replacement = [] if wanted is None else [wanted]
+    if current is not None and current in facts:
+        at = facts.index(current)
+        facts[at : at + 1] = replacement
+    else:
+        facts += replacement
+    return set_at(case, path, write_facts(facts, criteria))
+
+
+def compare_effective_criteria(
+    comparison: Comparison, before: ComparedCase, after: ComparedCase
+) -> None:
+    """Compare what each evaluator is given, which also depends on where the values are stored."""
+    for evaluator in running_in_both(before, after):
+        for key in evaluator.criteria_keys or ():
+            old = _effective_value(comparison, before, evaluator, key)
+            new = _effective_value(comparison, after, evaluator, key)
+            if not equal(old, new):
+                place = Place(_SECTION_OF_CRITERION.get(key, "criteria"), owners=(evaluator.id,))
+                path = after.view.criteria.path(evaluator.id)
+                revert = partial(restore, before.view.raw, [path])
+                comparison.differ(place, Entry(key, old), Entry(key, new), path, revert)
+
+
+def _effective_value(
+    comparison: Comparison, case: ComparedCase, evaluator: Evaluator, key: str
+) -> Json:
+    if evaluator.traits.needs_both_criteria:
+        is_given = not case.view.traits.has_criteria or _has(case.criteria[evaluator.id], key)
+        return "given" if is_given else f"{MISSING}, so this legacy evaluator scores 0"
+    if comparison.across_formats and key == OUTPUT:
+        return None  # It was already compared, message by message.
+    return case.view.criteria.expectation(evaluator, key).value or None

@@ -1,7 +1,7 @@
 """Comparing what a case expects, evaluator by evaluator.
 
 Legacy has one expectation and v1 a copy for each evaluator, so copies with the same change are
-reported once.
+reported once. A copy's "owner" is the id of its evaluator, or `CASE_ITSELF`.
 """
 
 from collections.abc import Collection, Iterator, Mapping
@@ -9,8 +9,8 @@ from functools import partial
 from typing import NamedTuple
 
 from evalset._features.diff.changes import Entry, Place, Revert
-from evalset._features.diff.comparison import Comparison, key_facts, put
-from evalset._features.diff.splices import Splice, in_lists
+from evalset._features.diff.comparison import Comparison, facts_by_key, put
+from evalset._features.diff.splices import Splice, splice_lists
 from evalset._features.diff.turns import compare_turns
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, without
 from evalset._model.case_view import CaseView, Turn
@@ -23,8 +23,10 @@ from evalset._model.messages import as_list
 
 
 class ComparedCase(NamedTuple):
+    """One version of a case, with the evaluators of its set."""
+
     view: CaseView
-    evaluator_ids: Collection[str]  # of its set
+    evaluator_ids: Collection[str]
     evaluators: Mapping[str, Evaluator]  # those whose files were found
 
     @property
@@ -32,8 +34,13 @@ class ComparedCase(NamedTuple):
         return self.view.criteria.entries
 
 
+def legacy_and_v1(one: ComparedCase, other: ComparedCase) -> tuple[ComparedCase, ComparedCase]:
+    """Order two cases of different formats so that the legacy one comes first."""
+    return (other, one) if one.view.traits.has_criteria else (one, other)
+
+
 def running_in_both(before: ComparedCase, after: ComparedCase) -> list[Evaluator]:
-    """The evaluators that score both versions of the case, if their files were found."""
+    """List the evaluators that score both versions of the case, if their files were found."""
     attached = (id for id in before.evaluator_ids if id in after.evaluator_ids)
     running = after.view.criteria.running(before.view.criteria.running(attached))
     return [after.evaluators[id] for id in running if id in after.evaluators]
@@ -48,87 +55,136 @@ class _EqualCopies(NamedTuple):
     paths: list[JsonPath]  # where the later copies are, or would be
 
 
+class _Owners(NamedTuple):
+    """The owners whose copies are compared."""
+
+    of_output: list[str]  # This includes the expected response.
+    of_behavior: list[str]
+
+
+class _CopySources(NamedTuple):
+    """Whose copy an owner is given in each version."""
+
+    old: str
+    new: str
+
+
 def compare_expectations(comparison: Comparison, before: ComparedCase, after: ComparedCase) -> None:
-    if comparison.across:
-        legacy, v1 = (after, before) if before.view.traits.has_criteria else (before, after)
-        running = [each for each in v1.criteria if each in v1.evaluator_ids]
-        owners = _output_owners_across(v1, running)
-        if not legacy.evaluator_ids and not v1.view.output.groups:
-            owners = []  # without evaluators, the SDK drops the expected output
-            for copies in (legacy.view.output, legacy.view.response):
-                comparison.ignored.update([str(copies.path[0])] if copies.value else [])
-        behaviors = _by_owner(v1.view.behavior)
-        behavior_owners = [each for each in running if each in behaviors]
-        if not behavior_owners or (CASE_ITSELF in behaviors and behaviors[CASE_ITSELF].value):
-            behavior_owners.append(CASE_ITSELF)
+    """Compare the expected response, output and behaviour."""
+    if comparison.across_formats:
+        owners = _owners_across_formats(comparison, before, after)
     else:
-        running = [each for each in after.criteria if each in before.criteria]
-        outputs = _by_owner(before.view.output) | _by_owner(after.view.output)
-        behaviors = _by_owner(before.view.behavior) | _by_owner(after.view.behavior)
-        owners = [each for each in (*running, CASE_ITSELF) if each in outputs]
-        behavior_owners = [each for each in (*running, CASE_ITSELF) if each in behaviors]
-        if not after.view.traits.has_criteria:
-            owners = [CASE_ITSELF]
-    sides = (before, after)
-    sources = [{each: _source(comparison, side.view, each) for each in owners} for side in sides]
-    for group in _groups("response", sides, sources):
-        _compare_responses(comparison, group, before.view, after.view)
-    for group in _groups("output", sides, sources):
-        _compare_outputs(comparison, group, before.view, after.view)
-    sources = [
-        {each: each if side.view.traits.has_criteria else CASE_ITSELF for each in behavior_owners}
-        for side in sides
-    ]
-    for group in _groups("behavior", sides, sources):
+        owners = _owners_in_one_format(before, after)
+    old, new = before.view, after.view
+
+    sources = {}
+    for owner in owners.of_output:
+        old_source = _output_source(comparison, old, owner)
+        sources[owner] = _CopySources(old_source, _output_source(comparison, new, owner))
+    for group in _group_owners("response", old.response, new.response, sources):
+        _compare_responses(comparison, group, old, new)
+    for group in _group_owners("output", old.output, new.output, sources):
+        _compare_outputs(comparison, group, old, new)
+
+    sources = {
+        owner: _CopySources(_behavior_source(old, owner), _behavior_source(new, owner))
+        for owner in owners.of_behavior
+    }
+    for group in _group_owners("behavior", old.behavior, new.behavior, sources):
         _compare_behaviors(comparison, group)
 
 
-def _by_owner(copies: Copies) -> dict[str, Copy]:
-    return {copy.owner: copy for group in copies.groups for copy in group}
+def _owners_in_one_format(before: ComparedCase, after: ComparedCase) -> _Owners:
+    candidates = [id for id in after.criteria if id in before.criteria] + [CASE_ITSELF]
+    outputs = _by_owner(before.view.output) | _by_owner(after.view.output)
+    behaviors = _by_owner(before.view.behavior) | _by_owner(after.view.behavior)
+    if after.view.traits.has_criteria:
+        output_owners = [owner for owner in candidates if owner in outputs]
+    else:
+        output_owners = [CASE_ITSELF]
+    return _Owners(output_owners, [owner for owner in candidates if owner in behaviors])
 
 
-def _output_owners_across(v1: ComparedCase, running: list[str]) -> list[str]:
-    """Evaluators that neither have nor need an expected output are left out."""
+def _owners_across_formats(
+    comparison: Comparison, before: ComparedCase, after: ComparedCase
+) -> _Owners:
+    legacy, v1 = legacy_and_v1(before, after)
+    running = [id for id in v1.criteria if id in v1.evaluator_ids]
+
+    # Evaluators that neither have nor need an expected output are left out.
     needed = {id for id, each in v1.evaluators.items() if OUTPUT in (each.criteria_keys or ())}
     needed.update(_by_owner(v1.view.output))
-    return [each for each in running if each in needed or not v1.criteria[each]] or [CASE_ITSELF]
+    output_owners = [id for id in running if id in needed or not v1.criteria[id]]
+    if not legacy.evaluator_ids and not v1.view.output.groups:
+        output_owners = []  # Without evaluators, the SDK drops the expected output.
+        for copies in (legacy.view.output, legacy.view.response):
+            if copies.value:
+                comparison.ignored.add(str(copies.path[0]))
+    elif not output_owners:
+        output_owners = [CASE_ITSELF]
+
+    behaviors = _by_owner(v1.view.behavior)
+    behavior_owners = [id for id in running if id in behaviors]
+    if not behavior_owners or (CASE_ITSELF in behaviors and behaviors[CASE_ITSELF].value):
+        behavior_owners.append(CASE_ITSELF)
+    return _Owners(output_owners, behavior_owners)
 
 
-def _source(comparison: Comparison, view: CaseView, owner: str) -> str:
-    """Whose expected output an evaluator is given."""
+def _by_owner(copies: Copies) -> dict[str, Copy]:
+    found = {}
+    for group in copies.groups:
+        for copy in group:
+            found[copy.owner] = copy
+    return found
+
+
+def _output_source(comparison: Comparison, view: CaseView, owner: str) -> str:
+    """Tell whose expected output an evaluator is given."""
     outputs = _by_owner(view.output)
     if owner not in outputs:
         return CASE_ITSELF
     is_overridden = outputs[owner].path[-1] != OUTPUT and CASE_ITSELF in outputs
-    return CASE_ITSELF if is_overridden and comparison.across else owner
+    return CASE_ITSELF if is_overridden and comparison.across_formats else owner
 
 
-def _groups(
-    what: str, sides: tuple[ComparedCase, ComparedCase], sources: list[dict[str, str]]
+def _behavior_source(view: CaseView, owner: str) -> str:
+    return owner if view.traits.has_criteria else CASE_ITSELF
+
+
+def _group_owners(
+    section: str, old_copies: Copies, new_copies: Copies, sources: dict[str, _CopySources]
 ) -> Iterator[_EqualCopies]:
-    copies_of = [
-        {
-            copy.owner: (number, copy)
-            for number, group in enumerate(getattr(side.view, what).groups)
-            for copy in group
-        }
-        for side in sides
-    ]
-    found: dict[tuple[int, int], list[tuple[str, Copy | None, Copy | None]]] = {}
-    for owner in sources[0]:
-        old_number, old = copies_of[0].get(sources[0][owner], (-1, None))
-        new_number, new = copies_of[1].get(sources[1][owner], (-1, None))
-        found.setdefault((old_number, new_number), []).append((owner, old, new))
-    for members in sorted(found.values(), key=lambda group: min(each[0] for each in group)):
-        _, old, new = members[0]
-        owners = tuple(sorted(each[0] for each in members))
-        place = Place(what, owners=owners if len(found) > 1 else ())
-        copies = filter(None, (later or earlier for _, earlier, later in members))
+    """Group the owners that have the same change, or the same unchanged value."""
+    olds, news = _by_owner(old_copies), _by_owner(new_copies)
+    old_numbers, new_numbers = _group_numbers(old_copies), _group_numbers(new_copies)
+    groups: dict[tuple[int | None, int | None], list[str]] = {}
+    for owner, source in sources.items():
+        numbers = old_numbers.get(source.old), new_numbers.get(source.new)
+        groups.setdefault(numbers, []).append(owner)
+
+    for owners in sorted(groups.values(), key=min):
+        paths = []
+        for owner in owners:
+            copy = news.get(sources[owner].new) or olds.get(sources[owner].old)
+            if copy and copy.path not in paths:
+                paths.append(copy.path)
+        first = sources[owners[0]]
+        old, new = olds.get(first.old), news.get(first.new)
         if old or new:
-            yield _EqualCopies(place, old, new, list(dict.fromkeys(copy.path for copy in copies)))
+            named_owners = tuple(sorted(owners)) if len(groups) > 1 else ()
+            yield _EqualCopies(Place(section, owners=named_owners), old, new, paths)
 
 
-def _turns(view: CaseView, copy: Copy | None) -> list[Turn]:
+def _group_numbers(copies: Copies) -> dict[str, int]:
+    """Give each owner a number, which is the same for owners whose copies are equal."""
+    numbers = {}
+    for number, group in enumerate(copies.groups):
+        for copy in group:
+            numbers[copy.owner] = number
+    return numbers
+
+
+def _response_turns(view: CaseView, copy: Copy | None) -> list[Turn]:
     if copy is None:
         return []
     if copy.path == view.response.path:
@@ -144,59 +200,81 @@ def _compare_responses(
     comparison: Comparison, group: _EqualCopies, before: CaseView, after: CaseView
 ) -> None:
     place, old, new, paths = group
-    olds, news = _turns(before, old), _turns(after, new)
-    dialect = (after if new else before).response_dialect
+    old_turns, new_turns = _response_turns(before, old), _response_turns(after, new)
+    dialect = after.response_dialect if new else before.response_dialect
+    # These are removed to leave no response. A legacy response goes with its top-level key.
     holders = [path[:1] if dialect is LEGACY_MESSAGES else path for path in paths]
 
     def splicer(splice: Splice, case: Json) -> Json:
-        if old is None and len(news) == 1:
+        if old is None and len(new_turns) == 1:
             return put(ABSENT, holders, case)
-        return in_lists(paths, 0, splice, case if new else put([], paths, case))
+        if new is None:
+            case = put([], paths, case)
+        return splice_lists(paths, 0, splice, case)
 
-    if olds or news:
-        compare_turns(comparison, place, olds, news, dialect, splicer)
-        return
     empty = Entry("messages", [])
-    if old and new:
+    if old_turns or new_turns:
+        compare_turns(comparison, place, old_turns, new_turns, dialect, splicer)
+    elif old and new:
         comparison.same(place, empty)
+    elif old:
+        comparison.differ(place, empty, None, paths[0], partial(put, [], paths))
     else:
-        revert = partial(put, [], paths) if old else partial(put, ABSENT, holders)
-        comparison.differ(place, empty if old else None, empty if new else None, paths[0], revert)
+        comparison.differ(place, None, empty, paths[0], partial(put, ABSENT, holders))
 
 
 def _compare_outputs(
     comparison: Comparison, group: _EqualCopies, before: CaseView, after: CaseView
 ) -> None:
     place, old, new, paths = group
-    olds, news = _output(comparison, before, old), _output(comparison, after, new)
-    only = None if old and new else old or new
-    as_whole = only is not None and _is_empty(before if old else after, only)
-    if as_whole and comparison.across:  # legacy must have {}, where v1 may have nothing
-        criteria = before.criteria.entries | after.criteria.entries  # legacy has none
-        as_whole = not all(criteria.values())  # an evaluator falls back on its default
+    old_output = _output_without_response(comparison, before, old)
+    new_output = _output_without_response(comparison, after, new)
 
     def revert(key: str, _: object) -> Revert:
-        return partial(put, olds.get(key, ABSENT), [(*path, key) for path in paths])
+        return partial(put, old_output.get(key, ABSENT), [(*path, key) for path in paths])
 
-    if isinstance(olds, dict) and isinstance(news, dict) and not as_whole:
-        comparison.compare(place, key_facts(olds), key_facts(news), revert, paths[0])
-    elif old and new and equal(olds, news):
-        comparison.same(place, Entry("", news))
+    are_objects = isinstance(old_output, dict) and isinstance(new_output, dict)
+    if are_objects and not _adds_or_removes_empty_output(comparison, group, before, after):
+        old_facts, new_facts = facts_by_key(old_output), facts_by_key(new_output)
+        comparison.compare(place, old_facts, new_facts, revert, paths[0])
+    elif old and new and equal(old_output, new_output):
+        comparison.same(place, Entry("", new_output))
     else:
-        entries = Entry("", olds) if old else None, Entry("", news) if new else None
-        earlier = get_at(before.raw, old.path) if old else ABSENT
-        comparison.differ(place, *entries, paths[0], partial(put, earlier, paths))
+        old_entry = Entry("", old_output) if old else None
+        new_entry = Entry("", new_output) if new else None
+        stored = get_at(before.raw, old.path) if old else ABSENT
+        comparison.differ(place, old_entry, new_entry, paths[0], partial(put, stored, paths))
+
+
+def _adds_or_removes_empty_output(
+    comparison: Comparison, group: _EqualCopies, before: CaseView, after: CaseView
+) -> bool:
+    """Tell whether it matters that one version has `{}` and the other has no output.
+
+    Comparing them key by key would find nothing.
+    """
+    if group.old and not group.new:
+        is_empty = _is_empty(before, group.old)
+    elif group.new and not group.old:
+        is_empty = _is_empty(after, group.new)
+    else:
+        return False
+    if is_empty and comparison.across_formats:
+        # Legacy must have {}, where v1 may have nothing. That only matters to an evaluator with
+        # empty criteria, which falls back on its default.
+        criteria = before.criteria.entries | after.criteria.entries  # The legacy case has none.
+        return not all(criteria.values())
+    return is_empty
 
 
 def _is_empty(view: CaseView, output: Copy) -> bool:
     return get_at(view.raw, output.path) == {} and not view.has_legacy_response
 
 
-def _output(comparison: Comparison, view: CaseView, copy: Copy | None) -> Json:
-    """An expected output without the response."""
+def _output_without_response(comparison: Comparison, view: CaseView, copy: Copy | None) -> Json:
     output = copy.value if copy else {}
     is_overwritten = isinstance(output, dict) and RESPONSE_KEY in output
-    if comparison.across and is_overwritten and view.has_legacy_response:
+    if comparison.across_formats and is_overwritten and view.has_legacy_response:
         comparison.ignored.add(f"expectedOutput.{RESPONSE_KEY}")
         return without(output, RESPONSE_KEY)
     return output
@@ -205,15 +283,22 @@ def _output(comparison: Comparison, view: CaseView, copy: Copy | None) -> Json:
 def _compare_behaviors(comparison: Comparison, group: _EqualCopies) -> None:
     place, old, new, paths = group
     # A legacy evaluator scores 0 if its criteria lack the key, but an empty text is enough.
-    counts_empty = not (comparison.across or (old and new)) and any(map(evaluator_at, paths))
-    earlier, later = (
-        Entry("", copy.value, is_prose=copy.value != "")
-        if copy and (copy.value != "" or counts_empty)
-        else None
-        for copy in (old, new)
+    is_in_one_version = old is None or new is None
+    counts_empty = (
+        is_in_one_version and not comparison.across_formats and any(map(evaluator_at, paths))
     )
-    if earlier and later and equal(earlier.value, later.value):
-        comparison.same(place, later)
-    elif earlier or later:
+    old_entry = _behavior_entry(old, counts_empty)
+    new_entry = _behavior_entry(new, counts_empty)
+    if old_entry and new_entry and equal(old_entry.value, new_entry.value):
+        comparison.same(place, new_entry)
+    elif old_entry or new_entry:
         revert = partial(put, old.value if old else ABSENT, paths)
-        comparison.differ(place, earlier, later, paths[0], revert)
+        comparison.differ(place, old_entry, new_entry, paths[0], revert)
+
+
+def _behavior_entry(copy: Copy | None, counts_empty: bool) -> Entry | None:
+    if copy is None:
+        return None
+    if copy.value != "":
+        return Entry("", copy.value, is_prose=True)
+    return Entry("", "") if counts_empty else None

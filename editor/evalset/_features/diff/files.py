@@ -3,14 +3,14 @@
 import os
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from evalset._base.encoding import UTF8, Encoding, decode_json
 from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
 from evalset._document.document import Document
 from evalset._features.diff.changes import Entry, Place
-from evalset._features.diff.comparison import MISSING, Comparison, key_facts
+from evalset._features.diff.comparison import MISSING, Comparison, facts_by_key
 from evalset._features.diff.header_facts import BOOKKEEPING
 from evalset._features.diff.sets import SetDiff
 from evalset._json.parse import parse
@@ -19,18 +19,21 @@ from evalset._model.evaluators import Evaluator, code_name
 from evalset._project.evaluator_code import code_places
 from evalset._project.workspace import Workspace
 
+_ReadFile: TypeAlias = Callable[[Path], bytes | None]
+
 
 class EvaluatorFiles:
     """One version of an evaluators folder."""
 
-    def __init__(
-        self, workspace: Workspace, paths: Iterable[Path], read: Callable[[Path], bytes | None]
-    ) -> None:
+    def __init__(self, workspace: Workspace, paths: Iterable[Path], read: _ReadFile) -> None:
         """`paths` are all files below the folder. `read` returns None for a missing file."""
-        folder, paths = workspace.evaluators_folder, sorted(paths)
+        folder = workspace.evaluators_folder
         assert folder is not None
+        self._workspace = workspace
+        self._folder = folder
         self._evaluators: list[Evaluator] = []
         self._broken: dict[str, JsonObject] = {}
+        paths = sorted(paths)
         for path in paths:
             if path.parent == folder and path.match("*.json"):
                 try:
@@ -38,39 +41,63 @@ class EvaluatorFiles:
                     self._evaluators.append(Evaluator(str(raw.get("id")), path, raw))
                 except EvalSetError as error:
                     self._broken[path.name] = {"stops every run": error.message}
+        self._code = self._read_code([path for path in paths if path.suffix == ".py"], read)
 
-        # A custom evaluator's code is the file that it names, and any module it might import.
-        self._code: dict[Path, JsonObject] = {}
-        modules = [path for path in paths if path.suffix == ".py"]
-        for evaluator in (each for each in self._evaluators if each.is_custom):
+    def _read_code(self, modules: list[Path], read: _ReadFile) -> dict[Path, JsonObject]:
+        """Read the code of each custom evaluator, by the path of its JSON file.
+
+        Its code is the file that it names, and any module that it might import.
+        """
+        code: dict[Path, JsonObject] = {}
+        for evaluator in self._evaluators:
+            if not evaluator.is_custom:
+                continue
             name = code_name(evaluator.raw)
-            places = code_places(name, workspace.run_folder(), folder)
-            found = map(read, places if name and name.isprintable() else ())
-            data = next((each for each in found if each is not None), None)
-            self._code[evaluator.path] = {name: _source_text(data)}
+            places = code_places(name, self._workspace.run_folder(), self._folder)
+            data = _read_first(places, read) if name and name.isprintable() else None
+            code[evaluator.path] = {name: _source_text(data)}
             modules = [path for path in modules if path not in places]
-        for path in modules if self._code else ():
-            shared = {path.relative_to(folder).as_posix(): _source_text(read(path))}
-            self._code = {owner: code | shared for owner, code in self._code.items()}
+        if not code:
+            return {}
+        shared = {
+            path.relative_to(self._folder).as_posix(): _source_text(read(path)) for path in modules
+        }
+        return {path: own | shared for path, own in code.items()}
 
     def settings(self, refs: Collection[str]) -> dict[str, JsonObject]:
-        """All that can change a run, by evaluator. One broken file stops it, even if unused."""
+        """Return all that can change a run, by evaluator.
+
+        Every broken file is included, because it stops the run even if the set does not use it.
+        """
         found = dict(self._broken)
         for ref in refs:
-            matches = [each for each in self._evaluators if each.id == ref] or [
-                each for each in self._evaluators if ref in (each.path.name, each.path.stem)
-            ]  # Flow projects refer to files
-            for number, each in enumerate(matches):  # files that share an id all run
-                name = f"{ref} in {each.path.name}" if number else ref
-                found[name] = _flat_settings(each) | self._code.get(each.path, {})
+            for number, evaluator in enumerate(self._find(ref)):  # Files that share an id all run.
+                name = f"{ref} in {evaluator.path.name}" if number else ref
+                found[name] = _flat_settings(evaluator) | self._code.get(evaluator.path, {})
         return found
+
+    def _find(self, ref: str) -> list[Evaluator]:
+        by_id = [each for each in self._evaluators if each.id == ref]
+        if by_id:
+            return by_id
+        # Flow projects refer to files.
+        return [each for each in self._evaluators if ref in (each.path.name, each.path.stem)]
+
+
+def _read_first(paths: Iterable[Path], read: _ReadFile) -> bytes | None:
+    for path in paths:
+        data = read(path)
+        if data is not None:
+            return data
+    return None
 
 
 def _parse_evaluator(data: bytes) -> JsonObject:
     text, encoding = decode_json(data)
     if encoding != UTF8:
         raise EvalSetError("it is not plain UTF-8")
-    if not isinstance(raw := parse(text), dict):
+    raw = parse(text)
+    if not isinstance(raw, dict):
         raise EvalSetError(f"its top level is {kind_of(raw)}, not an object")
     return raw
 
@@ -80,13 +107,14 @@ def _source_text(data: bytes | None) -> str:
 
 
 def _flat_settings(evaluator: Evaluator) -> JsonObject:
+    """Return the file's keys, with each key of its config as a setting of its own."""
     settings: JsonObject = {}
     for key, value in evaluator.raw.items():
         if value and value is evaluator.config:
             settings |= {f"{key}.{inner}": item for inner, item in value.items()}
         elif not (key in BOOKKEEPING and isinstance(value, str)):
             settings[key] = value
-    for key in ("createdAt", "updatedAt"):  # a legacy evaluator needs both, in this spelling
+    for key in ("createdAt", "updatedAt"):  # A legacy evaluator needs both, in this spelling.
         if evaluator.traits.needs_timestamps and evaluator.raw.get(key) is None:
             settings[key] = MISSING
     return settings
@@ -101,20 +129,22 @@ def files_on_disk(folder: Path) -> list[Path]:
 
 
 class FileVersions(NamedTuple):
-    """What `with_changes` needs besides the two sets."""
+    """What is compared besides the JSON of the two sets."""
 
     earlier_encoding: Encoding
     evaluators: tuple[EvaluatorFiles, EvaluatorFiles] | None = None
     why_skipped: str = ""  # why the evaluator files cannot be compared
 
     def with_changes(self, diff: SetDiff, encoding: Encoding) -> SetDiff:
+        """Add the changes to files to `diff`. `encoding` is that of the later set."""
         comparison = Comparison()
         refs = sorted({*diff.earlier.evaluator_ids, *diff.later.evaluator_ids})
         if (self.earlier_encoding == UTF8) != (encoding == UTF8):
-            old, new = map(_encoding_entry, (self.earlier_encoding, encoding))
+            old, new = _encoding_entry(self.earlier_encoding), _encoding_entry(encoding)
             comparison.differ(Place("file", field="encoding"), old, new)
         if self.evaluators:
-            olds, news = (files.settings(refs) for files in self.evaluators)
+            old_files, new_files = self.evaluators
+            olds, news = old_files.settings(refs), new_files.settings(refs)
             for name in sorted(olds.keys() | news.keys()):
                 _compare_evaluator(comparison, name, olds.get(name), news.get(name))
         return diff._replace(files=comparison.rows, why_skipped=self.why_skipped if refs else "")
@@ -125,9 +155,11 @@ def _compare_evaluator(
 ) -> None:
     place = Place("evaluator", owners=(name,))
     if old is None or new is None:
-        comparison.differ(place, Entry("", old) if old else None, Entry("", new) if new else None)
+        old_entry = Entry("", old) if old else None
+        new_entry = Entry("", new) if new else None
+        comparison.differ(place, old_entry, new_entry)
     else:
-        comparison.compare(place, key_facts(old), key_facts(new), lambda *_: None)
+        comparison.compare(place, facts_by_key(old), facts_by_key(new), revert=lambda *_: None)
 
 
 def _encoding_entry(encoding: Encoding) -> Entry:
@@ -135,7 +167,7 @@ def _encoding_entry(encoding: Encoding) -> Entry:
 
 
 def versions_on_disk(before: Document, after: Document) -> FileVersions:
-    """For two sets that may each have their own evaluators folder."""
+    """Read the evaluator files of two sets, which may each have their own folder."""
     sides = []
     for document in (before, after):
         folder = document.workspace.evaluators_folder

@@ -21,14 +21,13 @@ class Revision(NamedTuple):
     tree: str
 
     def read(self, path: Path) -> bytes:
-        """The file as a checkout of this revision would write it."""
+        """Return the file as a checkout of this revision would write it."""
         inner = self._relative(path)
         if not self._run("ls-tree", "--name-only", self.tree, "--", inner):
-            message = (
-                f"this file is not in {self.name}: it was added later"
-                if self._run("ls-files", "--", inner)
-                else f"this file is untracked, so git has no version of it in {self.name}"
-            )
+            if self._run("ls-files", "--", inner):
+                message = f"this file is not in {self.name}: it was added later"
+            else:
+                message = f"this file is untracked, so git has no version of it in {self.name}"
             raise NotInRevisionError(message, file=str(path))
         return self._run("cat-file", "--filters", f"{self.tree}:{inner}")
 
@@ -36,6 +35,7 @@ class Revision(NamedTuple):
         return self._run("cat-file", "--filters", f":0:{self._relative(path)}")
 
     def covers(self, path: Path) -> bool:
+        """Tell whether the path is inside this repository."""
         return real_path(path).is_relative_to(self.root)
 
     def files_below(self, folder: Path) -> list[Path]:
@@ -44,16 +44,18 @@ class Revision(NamedTuple):
         return [folder / Path(name).relative_to(inner) for name in names]
 
     def not_checked_out(self, folder: Path) -> list[Path]:
-        """The files below `folder` that a sparse checkout leaves out."""
+        """List the files below `folder` that a sparse checkout leaves out."""
         inner = self._relative(folder)
-        names = (line[2:] for line in self._list("ls-files", "-t", "--", inner) if line[0] == "S")
+        lines = self._list("ls-files", "-t", "--", inner)
+        names = (line[2:] for line in lines if line[0] == "S")  # "S NAME" marks a skipped file.
         paths = (folder / Path(name).relative_to(inner) for name in names)
         return [path for path in paths if not os.path.lexists(path)]
 
     def changed_files(self) -> dict[Path, str]:
-        """git's status letter for each tracked file that differs from this revision."""
+        """Return git's status letter for each tracked file that differs from this revision."""
         fields = self._list("diff", "--name-status", "--no-renames", self.tree, "--")
-        return dict(zip((self.root / name for name in fields[1::2]), fields[::2], strict=True))
+        letters, names = fields[::2], fields[1::2]
+        return {self.root / name: letter for letter, name in zip(letters, names, strict=True)}
 
     def _relative(self, path: Path) -> str:
         return Path(os.path.relpath(real_path(path), self.root)).as_posix()
@@ -69,12 +71,12 @@ class Revision(NamedTuple):
 
 
 def real_path(path: Path | str) -> Path:
-    """Unlike `Path.resolve`, this never raises."""
+    """Resolve links. Unlike `Path.resolve`, this never raises."""
     return Path(os.path.realpath(path))
 
 
 def find_revision(path: Path, name: str) -> Revision:
-    """The revision in the repository that contains this file or folder."""
+    """Find the revision in the repository that contains this file or folder."""
     real = real_path(path)
     folder = next(each for each in (real, *real.parents) if os.path.isdir(each))
     top = _git(folder, "rev-parse", "--show-toplevel")
@@ -84,13 +86,15 @@ def find_revision(path: Path, name: str) -> Revision:
         raise EvalSetError(message, file=str(path))
     root = real_path(os.fsdecode(top.stdout.removesuffix(b"\n")))
     found = _object_id(root, name)
-    if tree := found and _object_id(root, found + "^{tree}"):
+    tree = _object_id(root, found + "^{tree}") if found else ""
+    if tree:
         return Revision(name, root, tree)
     reason = "" if _object_id(root, "HEAD") else ": the repository has no commits yet"
     raise EvalSetError(f'unknown revision "{name}"{reason}', file=str(path))
 
 
 def _object_id(root: Path, name: str) -> str:
+    """Return the id of the object that git knows by this name, or "" if there is none."""
     if name.startswith(("-", "^")) or not name.isprintable():
         return ""
     done = _git(root, "rev-parse", "--verify", "--quiet", name)
@@ -98,16 +102,21 @@ def _object_id(root: Path, name: str) -> str:
 
 
 def _environment() -> dict[str, str]:
-    """Hooks and aliases get GIT_DIR alone, which makes git treat any folder as the top level."""
-    environment = {**os.environ, "LC_ALL": "C"}  # `find_revision` reads one of git's messages
+    """Return the environment in which git finds the repository of the folder that it starts in.
+
+    Hooks and aliases get GIT_DIR alone, which makes git treat any folder as the top level.
+    """
+    environment = {**os.environ, "LC_ALL": "C"}  # `find_revision` reads one of git's messages.
     for name in _REPOSITORY_VARIABLES:
-        if (value := environment.pop(name, "")) and os.environ.get("GIT_WORK_TREE"):
-            environment[name] = os.path.abspath(value)  # git starts in another folder
+        value = environment.pop(name, "")
+        if value and os.environ.get("GIT_WORK_TREE"):
+            environment[name] = os.path.abspath(value)  # git starts in another folder.
     return environment
 
 
 def _git(folder: Path, *words: str) -> subprocess.CompletedProcess[bytes]:
-    if not (program := find_program("git")):
+    program = find_program("git")
+    if not program:
         raise EvalSetError("git is not installed, or not on the PATH")
     try:
         return subprocess.run(
@@ -124,4 +133,5 @@ def _git(folder: Path, *words: str) -> subprocess.CompletedProcess[bytes]:
 
 def _error_text(done: subprocess.CompletedProcess[bytes]) -> str:
     line = done.stderr.decode("utf-8", "replace").strip().partition("\n")[0]
-    return f"git says: {line.removeprefix('fatal: ') or f'exit code {done.returncode}'}"
+    reason = line.removeprefix("fatal: ") or f"exit code {done.returncode}"
+    return f"git says: {reason}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from evalset._features.diff.comparison import Comparison, Facts, fact, key_facts, spellings
+from evalset._features.diff.comparison import Comparison, Fact, Facts, fact, facts_by_key, spellings
 from evalset._json.values import Json, JsonObject, get_at, is_blank
 from evalset._model.format_traits import SET_TRAITS
 from evalset._model.header import CASES_KEY, evaluator_ids, format_of, loaded_id
@@ -11,9 +11,17 @@ from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, STRAT
 
 # Tools write these automatically.
 BOOKKEEPING = both_spellings("createdAt", "updatedAt", "evalSetId", "fileName")
+# For these keys, a blank value or false means the same as no key.
 _OPTIONAL = both_spellings(
-    *(*LEGACY_TOOL_KEYS, *LEGACY_INPUT_KEYS, *STRATEGY_KEYS, CRITERIA_KEY, "evaluatorConfigs"),
-    *("conversationalInputs", "conversationalExpectedOutput", "description", "version"),
+    *LEGACY_TOOL_KEYS,
+    *LEGACY_INPUT_KEYS,
+    *STRATEGY_KEYS,
+    CRITERIA_KEY,
+    "evaluatorConfigs",
+    "conversationalInputs",
+    "conversationalExpectedOutput",
+    "description",
+    "version",
 )
 _SETTING_LISTS = {
     "modelSettings": ("id", "modelName", "temperature"),
@@ -30,50 +38,81 @@ def name_facts(holder: JsonObject, *, of_case: bool) -> Facts:
 
 
 def other_keys(comparison: Comparison, holder: JsonObject, read: Collection[str]) -> Facts:
-    """The keys that the SDK ignores. Across formats they are only listed in a note."""
+    """Return the keys that are not in `read`, which the SDK ignores.
+
+    Across formats they are not compared, but only listed in a note.
+    """
     taken = {actual_key(holder, key) for key in read}
-    rest = {
-        key: value
-        for key, value in holder.items()
-        if key not in taken and not (key in _OPTIONAL and (is_blank(value) or value is False))
-    }
-    if comparison.across:
+    rest = {}
+    for key, value in holder.items():
+        is_default = key in _OPTIONAL and (is_blank(value) or value is False)
+        if key not in taken and not is_default:
+            rest[key] = value
+    if comparison.across_formats:
         comparison.ignored.update(key for key, value in rest.items() if not is_blank(value))
         return {}
-    return key_facts({key: value for key, value in rest.items() if key not in BOOKKEEPING})
+    return facts_by_key({key: value for key, value in rest.items() if key not in BOOKKEEPING})
 
 
 def header_facts(comparison: Comparison, header: JsonObject) -> Facts:
     facts = dict(name_facts(header, of_case=False))
-    read = ["id", "name", CASES_KEY, "agentMemoryEnabled", *_SETTING_LISTS]
-    reads_configs = SET_TRAITS[format_of(header)].has_evaluator_configs
     ids = evaluator_ids(header)
-    refs, configs = get_field(header, "evaluatorRefs"), get_field(header, "evaluatorConfigs")
-    weights = {}
-    if header.get("version") == "1.0":
-        read.append("version")
-    if is_blank(refs) or (isinstance(refs, list) and all(ref in ids for ref in refs)):
-        read.append("evaluatorRefs")
-    if reads_configs and isinstance(configs, list):
-        weights = {str(get_at(each, ("ref",))): get_at(each, ("weight",), 1) for each in configs}
-        if all(isinstance(each, str) or _is_weighted(each) for each in configs):
-            read.append("evaluatorConfigs")
-    if ids:  # their order has no effect
-        listed = [each + _weight_text(weights.get(each, 1)) for each in sorted(ids)]
-        paths = spellings("evaluatorRefs", *(["evaluatorConfigs"] if reads_configs else []))
-        facts["evaluators"] = fact("evaluators", listed, *paths)
+    if ids:
+        facts["evaluators"] = _evaluators_fact(header, ids)
     for key, known in _SETTING_LISTS.items():
-        if not is_blank(settings := get_field(header, key)):
-            if isinstance(settings, list):
-                settings = [_setting(comparison, each, known) for each in settings]
-            facts[key] = fact(key, settings, *spellings(key))
-    if as_bool(get_field(header, key := "agentMemoryEnabled")):
+        settings = get_field(header, key)
+        if is_blank(settings):
+            continue
+        if isinstance(settings, list):
+            settings = [_without_defaults(comparison, each, known) for each in settings]
+        facts[key] = fact(key, settings, *spellings(key))
+    key = "agentMemoryEnabled"
+    if as_bool(get_field(header, key)):
         facts[key] = fact(key, True, *spellings(key))
-    rest = dict(other_keys(comparison, header, read))
-    for key in ("batchSize", "timeoutMinutes"):
-        if (written := actual_key(header, key)) in rest:
-            rest[key] = rest.pop(written)
-    return facts | {f'"{key}"' if key in facts else key: rest[key] for key in rest}
+
+    others = dict(other_keys(comparison, header, _covered_keys(header, ids)))
+    for key in ("batchSize", "timeoutMinutes"):  # Their spelling makes no difference.
+        written = actual_key(header, key)
+        if written in others:
+            others[key] = others.pop(written)
+    # Quotes keep an unknown key from replacing a fact of the same name.
+    return facts | {f'"{key}"' if key in facts else key: others[key] for key in others}
+
+
+def _covered_keys(header: JsonObject, ids: Collection[str]) -> list[str]:
+    """List the keys whose whole meaning is in the named facts of the header."""
+    keys = ["id", "name", CASES_KEY, "agentMemoryEnabled", *_SETTING_LISTS]
+    if header.get("version") == "1.0":
+        keys.append("version")
+    refs = get_field(header, "evaluatorRefs")
+    if is_blank(refs) or (isinstance(refs, list) and all(ref in ids for ref in refs)):
+        keys.append("evaluatorRefs")
+    configs = _evaluator_configs(header)
+    if configs is not None and all(isinstance(each, str) or _is_weighted(each) for each in configs):
+        keys.append("evaluatorConfigs")
+    return keys
+
+
+def _reads_configs(header: JsonObject) -> bool:
+    return SET_TRAITS[format_of(header)].has_evaluator_configs
+
+
+def _evaluator_configs(header: JsonObject) -> list[Json] | None:
+    """Return `evaluatorConfigs` if it is a list and the format uses it."""
+    configs = get_field(header, "evaluatorConfigs")
+    return configs if _reads_configs(header) and isinstance(configs, list) else None
+
+
+def _evaluators_fact(header: JsonObject, ids: Collection[str]) -> Fact:
+    """List the evaluators with their weights. They are sorted, because order has no effect."""
+    weights = {}
+    for config in _evaluator_configs(header) or ():
+        weights[str(get_at(config, ("ref",)))] = get_at(config, ("weight",), 1)
+    listed = [id + _weight_text(weights.get(id, 1)) for id in sorted(ids)]
+    paths = spellings("evaluatorRefs")
+    if _reads_configs(header):
+        paths += spellings("evaluatorConfigs")
+    return fact("evaluators", listed, *paths)
 
 
 def _is_weighted(config: Json) -> bool:
@@ -87,13 +126,14 @@ def _weight_text(weight: Json) -> str:
         return f" (weight {weight})"
 
 
-def _setting(comparison: Comparison, setting: Json, known: tuple[str, ...]) -> Json:
+def _without_defaults(comparison: Comparison, setting: Json, known: tuple[str, ...]) -> Json:
     if not isinstance(setting, dict):
         return setting
     default = "same-as-agent" if "threshold" in known else None
-    kept = {key: value for key in known if (value := get_field(setting, key, default)) != default}
+    values = {key: get_field(setting, key, default) for key in known}
+    kept = {key: value for key, value in values.items() if value != default}
     unknown = {key: setting[key] for key in setting.keys() - both_spellings(*known)}
-    if comparison.across:
+    if comparison.across_formats:
         comparison.ignored.update(unknown)
         return kept
     return kept | unknown

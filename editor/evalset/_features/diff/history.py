@@ -20,18 +20,31 @@ from evalset._json.values import Json
 from evalset._project.workspace import Workspace
 
 
-class Earlier(NamedTuple):
+class EarlierVersion(NamedTuple):
     document: Document
     files: FileVersions
     renamed_from: Path | None
 
 
+class _RenameCandidate(NamedTuple):
+    """A deleted set that may be the old version of a new one. The greatest is the best."""
+
+    has_same_id: bool
+    shared_cases: int
+    has_same_file_name: bool
+    path: Path
+
+
 class GitHistory:
-    """Use one for each review: it caches what it reads, from the working tree too."""
+    """Finds the earlier versions of sets.
+
+    Use a new one for each review, because it caches what it reads, from the working tree too.
+    """
 
     def __init__(self, revision_name: str, known: dict[tuple[str, Path], Document]) -> None:
         """`known` caches sets by git tree and path, and can outlive this object."""
-        self._name, self._known = revision_name, known
+        self._name = revision_name
+        self._known = known
         self._revisions: dict[Path, Revision] = {}
         self._changed_files = cache(Revision.changed_files)
         self._evaluators: dict[object, tuple[EvaluatorFiles, EvaluatorFiles]] = {}
@@ -39,81 +52,96 @@ class GitHistory:
         self.current_ids: list[Json] = []  # of the sets under review
 
     def revision_for(self, path: Path) -> Revision:
-        """It depends on the folder, because a submodule has its own history."""
+        """Find the revision for the path's own folder, because a submodule has its own history."""
         folder = real_path(path) if os.path.isdir(path) else real_path(path).parent
         if folder not in self._revisions:
             self._revisions[folder] = find_revision(path, self._name)
         return self._revisions[folder]
 
-    def earlier(self, path: Path, document: Document) -> Earlier:
-        """Raises `NotInRevisionError` for a new set."""
-        revision, old_path = self.revision_for(path), None
+    def earlier(self, path: Path, document: Document) -> EarlierVersion:
+        """Return the set's version in git. Raise `NotInRevisionError` for a new set."""
+        revision = self.revision_for(path)
+        old_path = None
         try:
             before = self._open(revision, path)
         except NotInRevisionError:
-            if (old_path := self._find_old_path(revision, path, document)) is None:
+            old_path = self._find_old_path(revision, path, document)
+            if old_path is None:
                 raise
             self.renamed.add(old_path)
             before = self._open(revision, old_path)
         try:
             evaluators = self._evaluator_versions(revision, old_path or path, path)
-            return Earlier(before, FileVersions(before.encoding, evaluators), old_path)
+            files = FileVersions(before.encoding, evaluators)
         except EvalSetError as error:
-            return Earlier(before, FileVersions(before.encoding, None, str(error)), old_path)
+            files = FileVersions(before.encoding, why_skipped=str(error))
+        return EarlierVersion(before, files, old_path)
 
     def changed_sets(
         self, revision: Revision, folder: Path, skip: set[Path]
     ) -> Iterator[tuple[Path, Document, bool]]:
-        """Each set that differs from the revision, in an old version, and if it was deleted."""
+        """Yield each changed set's path, a version from git, and whether it was deleted."""
         for path, status in self._changed_files(revision).items():
-            is_wanted = path.is_relative_to(folder) and path not in skip
-            if is_wanted and path.suffix.lower() == ".json":
-                with suppress(EvalSetError):  # other JSON
-                    if status != "A":
-                        yield path, self._open(revision, path), status == "D" and not _exists(path)
-                    elif not _exists(path):
-                        yield path, Document.from_bytes(revision.read_staged(path), ""), False
+            if not path.is_relative_to(folder) or path in skip or path.suffix.lower() != ".json":
+                continue
+            with suppress(EvalSetError):  # It is JSON, but not a set.
+                if status != "A":
+                    document = self._open(revision, path)
+                    is_deleted = status == "D" and not _exists(path)
+                    yield path, document, is_deleted
+                elif not _exists(path):  # It was added, but is not checked out.
+                    yield path, Document.from_bytes(revision.read_staged(path), ""), False
 
     def _open(self, revision: Revision, path: Path) -> Document:
-        if (key := (revision.tree, real_path(path))) not in self._known:
+        key = revision.tree, real_path(path)
+        if key not in self._known:
             name = f"{path} in {revision.name}"
             self._known[key] = Document.from_bytes(revision.read(path), name)
         return self._known[key]
 
     def _find_old_path(self, revision: Revision, path: Path, document: Document) -> Path | None:
-        """The most similar deleted set: one with the same id, or with most of the same cases."""
+        """Find the most similar deleted set. It must have the same id, or most of the cases."""
         cases = {(case.id, case.name) for case in document.cases}
         candidates = []
         for old_path, old, is_deleted in self.changed_sets(revision, revision.root, self.renamed):
+            if not is_deleted:
+                continue
             shared = len(cases & {(case.id, case.name) for case in old.cases})
-            old_id = old.state.header.get("id", old_path)
+            old_id = old.state.header.get("id", old_path)  # Two sets without ids do not match.
             same_id = old_id == document.state.header.get("id")
             is_similar = 2 * shared > max(len(cases), len(old.cases))
-            if is_deleted and (same_id or (is_similar and old_id not in self.current_ids)):
-                candidates.append((same_id, shared, old_path.name == path.name, old_path))
-        return max(candidates)[-1] if candidates else None
+            if same_id or (is_similar and old_id not in self.current_ids):
+                same_name = old_path.name == path.name
+                candidates.append(_RenameCandidate(same_id, shared, same_name, old_path))
+        return max(candidates).path if candidates else None
 
     def _evaluator_versions(
         self, revision: Revision, old_path: Path, path: Path
     ) -> tuple[EvaluatorFiles, EvaluatorFiles] | None:
+        """Read the evaluator files in git and on disk. Return None if git does not cover them."""
         before, after = Workspace(old_path), Workspace(path)
-        old_folder, folder = key = before.evaluators_folder, after.evaluators_folder
+        old_folder, folder = before.evaluators_folder, after.evaluators_folder
         assert old_folder is not None and folder is not None
         if os.path.isdir(folder):
             revision = self.revision_for(folder)
         if not (revision.covers(folder) and revision.covers(old_folder)):
             return None
 
-        def read_earlier(file: Path) -> bytes | None:
-            with suppress(NotInRevisionError):
-                return revision.read(file) if revision.covers(file) else read_if_present(file)
-            return None
-
-        def read_later(file: Path) -> bytes | None:
-            return revision.read_staged(file) if file in left_out else read_if_present(file)
-
+        key = old_folder, folder
         if key not in self._evaluators:
             left_out = revision.not_checked_out(folder)
+
+            def read_earlier(file: Path) -> bytes | None:
+                if not revision.covers(file):
+                    return read_if_present(file)
+                try:
+                    return revision.read(file)
+                except NotInRevisionError:
+                    return None
+
+            def read_later(file: Path) -> bytes | None:
+                return revision.read_staged(file) if file in left_out else read_if_present(file)
+
             self._evaluators[key] = (
                 EvaluatorFiles(before, revision.files_below(old_folder), read_earlier),
                 EvaluatorFiles(after, [*files_on_disk(folder), *left_out], read_later),
@@ -122,5 +150,5 @@ class GitHistory:
 
 
 def _exists(path: Path) -> bool:
-    """Under exactly this name, also where the file system ignores case."""
+    """Tell whether a file has exactly this name, even if the file system ignores case."""
     return os.path.lexists(path) and path.name in os.listdir(path.parent)

@@ -46,11 +46,11 @@ def json_rows(before: Json, earlier: Format, after: Json, later: Format) -> list
     old, new = try_read_case(before, earlier), try_read_case(after, later)
     if old is None or new is None:
         return [JsonRow("case", JsonPart((), before), JsonPart((), after))]
-    rows = [
-        JsonRow(heading, *pair)
-        for section, heading in _SECTIONS.items()
-        for pair in zip_longest(_parts(old.turns(section)), _parts(new.turns(section)))
-    ]
+    rows = []
+    for section, heading in _SECTIONS.items():
+        old_parts, new_parts = _parts(old.turns(section)), _parts(new.turns(section))
+        for old_part, new_part in zip_longest(old_parts, new_parts):
+            rows.append(JsonRow(heading, old_part, new_part))
     return [*rows, *_key_rows(_without_messages(old), _without_messages(new))]
 
 
@@ -63,6 +63,7 @@ def _parts(turns: Sequence[Turn]) -> list[JsonPart]:
 
 
 def _without_messages(view: CaseView) -> JsonObject:
+    """Replace the messages, which have rows of their own, with notes."""
     case = view.raw
     lists = [turn.path[:-1] for turn in view.input_turns if isinstance(turn.path[-1], int)]
     if view.expected:
@@ -70,7 +71,7 @@ def _without_messages(view: CaseView) -> JsonObject:
         lists += [copy.path for copy in view.response.shown if identical(copy.value, shown)]
     for path in dict.fromkeys(lists):
         case = set_at(case, path, _note(len(get_at(case, path))))
-    if view.prompt and isinstance(view.prompt.path[-1], str):
+    if view.prompt and isinstance(view.prompt.path[-1], str):  # The prompt is not in a list.
         case = set_at(case, view.prompt.path, _note(1))
     return case
 
@@ -80,18 +81,17 @@ def _note(messages: int) -> Verbatim:
 
 
 def _key_rows(old: JsonObject, new: JsonObject) -> list[JsonRow]:
-    """Unchanged keys come last: a large input would push the changed ones out of view."""
+    """Put unchanged keys last, because a large input would push the changed ones out of view."""
     changed, unchanged = [], []
     for heading, topics in _GROUPS.items():
-        left, right = (
-            {key: value for key, value in side.items() if _topic(key) in topics}
-            for side in (old, new)
-        )
-        parts = [JsonPart((), side) if side else None for side in (left, right)]
-        if not identical(left, right):
-            changed.append(JsonRow(heading, *parts))
-        elif left:
-            unchanged.append(JsonRow(f"{heading} (unchanged)", *parts))
+        old_keys = {key: value for key, value in old.items() if _topic(key) in topics}
+        new_keys = {key: value for key, value in new.items() if _topic(key) in topics}
+        old_part = JsonPart((), old_keys) if old_keys else None
+        new_part = JsonPart((), new_keys) if new_keys else None
+        if not identical(old_keys, new_keys):
+            changed.append(JsonRow(heading, old_part, new_part))
+        elif old_keys:
+            unchanged.append(JsonRow(f"{heading} (unchanged)", old_part, new_part))
     return [*changed, *unchanged]
 
 

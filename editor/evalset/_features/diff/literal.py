@@ -15,22 +15,31 @@ from evalset._model.keys import OUTPUT, snake_case
 
 
 def compare_output_texts(comparison: Comparison, before: ComparedCase, after: ComparedCase) -> None:
-    """Some evaluators turn the expected output into text, so that key order and 10.0 count."""
-    changed: dict[str, tuple[str, str]] = {}
+    """Compare the expected output as text, for the evaluators that read it so.
+
+    For them, the order of keys counts, and 10.0 differs from 10.
+    """
+    changed: dict[str, tuple[str, str]] = {}  # both texts, by evaluator
     paths: list[JsonPath] = []
     for evaluator in running_in_both(before, after):
         if (evaluator.is_by_line or evaluator.is_judge) and evaluator.reads_output:
-            old, new = (_output_text(side.view, evaluator) for side in (before, after))
+            old = _output_text(before.view, evaluator)
+            new = _output_text(after.view, evaluator)
             if old != new:
                 changed[evaluator.id] = old, new
                 paths.append(after.view.criteria.expectation(evaluator, OUTPUT).path)
-    if changed:  # as one change, so that a revert restores the case's text with its key order
-        olds, news = zip(*dict.fromkeys(changed.values()), strict=True)
-        earlier, later = (Entry("", "\n".join(texts), is_prose=True) for texts in (olds, news))
-        is_by_line = all(after.evaluators[id].is_by_line for id in changed)
-        field = "text compared line by line" if is_by_line else "text that the evaluator reads"
-        place = Place("output", field=field, owners=tuple(changed))
-        comparison.differ(place, earlier, later, paths[0], partial(restore, before.view.raw, paths))
+    if not changed:
+        return
+
+    # They make one change, so that a revert restores the case's text with its key order.
+    distinct = dict.fromkeys(changed.values())
+    old_entry = Entry("", "\n".join(old for old, _ in distinct), is_prose=True)
+    new_entry = Entry("", "\n".join(new for _, new in distinct), is_prose=True)
+    is_by_line = all(after.evaluators[id].is_by_line for id in changed)
+    field = "text compared line by line" if is_by_line else "text that the evaluator reads"
+    place = Place("output", field=field, owners=tuple(changed))
+    revert = partial(restore, before.view.raw, paths)
+    comparison.differ(place, old_entry, new_entry, paths[0], revert)
 
 
 def _output_text(view: CaseView, evaluator: Evaluator) -> str:
@@ -41,22 +50,25 @@ def _output_text(view: CaseView, evaluator: Evaluator) -> str:
 
 
 def compare_input_spellings(comparison: Comparison, before: CaseView, after: CaseView) -> None:
-    """The agent receives v1 inputs unchanged. The turns must already be equal in meaning."""
+    """Report keys that are spelled differently, because the agent receives v1 inputs unchanged.
+
+    The turns must already be equal in meaning.
+    """
     if before.traits.has_conversation_keys or after.traits.has_conversation_keys:
         return
     for old, new in zip(before.input_turns, after.input_turns, strict=True):
         for path, old_key, new_key in _respelled(old.raw, new.raw, ()):
             place = Place(new.section, new.number + 1, f"key {path_text((*path, old_key))}")
             revert = partial(restore, before.raw, [new.path])
-            entries = Entry("key", old_key), Entry("key", new_key)
-            comparison.differ(place, *entries, (*new.path, *path, new_key), revert)
+            old_entry, new_entry = Entry("key", old_key), Entry("key", new_key)
+            comparison.differ(place, old_entry, new_entry, (*new.path, *path, new_key), revert)
 
 
 def _respelled(old: Json, new: Json, path: JsonPath) -> Iterator[tuple[JsonPath, str, str]]:
-    """The path in `new` of each object with a respelled key, and both spellings."""
+    """Yield the path in `new` of each object with a respelled key, and both spellings."""
     if isinstance(old, list) and isinstance(new, list):
-        for index, pair in enumerate(zip(old, new, strict=False)):
-            yield from _respelled(*pair, (*path, index))
+        for index, (old_item, new_item) in enumerate(zip(old, new, strict=False)):
+            yield from _respelled(old_item, new_item, (*path, index))
     elif isinstance(old, dict) and isinstance(new, dict) and not equal(old, new):
         spellings = {snake_case(key): key for key in new}
         for key in old:

@@ -17,8 +17,9 @@ from evalset._model.messages import Format, Remark, other_format
 
 def case_losses(old: Node, new: Node, old_format: Format, context: SetContext) -> list[Remark]:
     before = old.peek()
-    if case_problems(before, old_format) or (view := try_read_case(before, old_format)) is None:
-        return []  # an invalid case cannot be converted, so it was rewritten by hand
+    view = None if case_problems(before, old_format) else try_read_case(before, old_format)
+    if view is None:
+        return []  # An invalid case cannot be converted, so it was rewritten by hand.
     converted = convert_case(view, other_format(old_format), context)
     converted.losses.extend(duplicate_key_losses(old))
     return _all_losses(before, converted, new.peek())
@@ -30,18 +31,17 @@ def header_losses(before: State, after: State, context: SetContext) -> list[Rema
 
 
 def _all_losses(before: Json, converted: Converted, after: Json) -> list[Remark]:
-    """The converter's losses, and keys that it would have kept but the file lacks."""
-    dropped = [
-        Remark((key,), "dropped; the SDK does not use it")
-        for key, value in converted.value.items()
-        if isinstance(after, dict)
-        and key not in after
-        and key not in BOOKKEEPING
-        and key not in (BEHAVIOR, CASES_KEY)
-        and before.get(key) is value
-        and not (is_blank(value) or value is False)
-    ]
-    return [*converted.losses, *dropped]
+    """List the converter's losses, and the keys that it would have kept but `after` lacks."""
+    losses = list(converted.losses)
+    if not isinstance(after, dict):
+        return losses
+    for key, value in converted.value.items():
+        if key in after or key in BOOKKEEPING or key in (BEHAVIOR, CASES_KEY):
+            continue
+        was_copied = before.get(key) is value
+        if was_copied and not is_blank(value) and value is not False:
+            losses.append(Remark((key,), "dropped; the SDK does not use it"))
+    return losses
 
 
 def loss_text(loss: Remark) -> str:

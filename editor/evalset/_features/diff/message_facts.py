@@ -1,7 +1,7 @@
 """A message as facts: its own, and those of each attachment and tool call."""
 
 from collections.abc import Collection, Hashable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from evalset._features.diff.changes import INPUT, Entry
 from evalset._features.diff.comparison import MISSING, Comparison, Fact
@@ -30,15 +30,27 @@ from evalset._model.v1_messages import (
     TEXT_KEYS,
 )
 
-# A value that `ChatMessage` leaves out: the item that it belongs to (None for the message),
-# its path from there, and the value.
-Extra = tuple[tuple[ItemKind, int] | None, JsonPath, Json]
+# An attachment or a tool call, and its position among those of the message.
+_Item: TypeAlias = tuple[ItemKind, int]
 
 _LEGACY_USER = GENERATED_KEYS | {"role", "text", "attachments"}
 _LEGACY_AGENT = GENERATED_KEYS | {"role", "text", "toolCalls"}
 _LEGACY_FILE = GENERATED_KEYS | {"ID", "FullName", "MimeType"}
 _LEGACY_CALL = GENERATED_KEYS | {"name", "arguments"}
 _LEGACY_RESULT = GENERATED_KEYS | {"value", "isError"}
+
+
+class Extra(NamedTuple):
+    """A value that `ChatMessage` leaves out."""
+
+    item: _Item | None  # None if it belongs to the message itself
+    path: JsonPath  # from the item or the message
+    value: Json
+
+
+def text_name(number: int) -> str:
+    """Name the fact for one of a message's texts, which count from 0."""
+    return f"text {number + 1}" if number else "text"
 
 
 class TurnFacts(NamedTuple):
@@ -53,55 +65,57 @@ class TurnFacts(NamedTuple):
 
     @property
     def fingerprint(self) -> Hashable:
-        """Equal for turns that mean the same."""
-        (role, texts, calls, attachments), zone = self.turn.message, self.zone
-        return (
-            role,
-            tuple(filter(None, texts)),
-            attachments,
-            tuple(
-                (
-                    name,
-                    fingerprint(self._arguments(given), zone),
-                    result and (fingerprint(result.value, zone), bool(result.is_error)),
-                )
-                for name, given, result in calls
-            ),
-            frozenset((item, path, fingerprint(value, zone)) for item, path, value in self.extras),
+        """Return a key that is equal for turns that mean the same."""
+        role, texts, calls, attachments = self.turn.message
+        zone = self.zone
+        call_keys = []
+        for name, arguments, result in calls:
+            result_key = None
+            if result is not None:
+                result_key = fingerprint(result.value, zone), bool(result.is_error)
+            call_keys.append((name, fingerprint(self._arguments(arguments), zone), result_key))
+        extras = frozenset(
+            (item, path, fingerprint(value, zone)) for item, path, value in self.extras
         )
+        return role, tuple(filter(None, texts)), attachments, tuple(call_keys), extras
 
     def own_facts(self, *, joined: bool = False) -> dict[str, Fact]:
-        """With `joined`, several text parts count as one text."""
-        turn, message, facts = self.turn, self.turn.message, {}
+        """Return the message's own facts. With `joined`, several text parts count as one text."""
+        turn, message = self.turn, self.turn.message
         tone = message.role if message.role in (USER, AGENT) else "key"
-        for number, text in enumerate([message.text] if joined else message.texts):
+        texts = [message.text] if joined else message.texts
+        facts = {}
+        for number, text in enumerate(texts):
             path = turn.dialect.locate(turn.raw, Part("text", number))
+            if joined:
+                path = path[:1]
             entry = Entry(message.speaker, text, tone, is_prose=True)
-            name = f"text {number + 1}" if number else "text"
-            facts[name] = Fact(entry, (path[:1] if joined else path,))
-        return facts | self._extra_facts(None, 1)
+            facts[text_name(number)] = Fact(entry, (path,))
+        return facts | self._extra_facts(None, depth=1)
 
     def item_facts(self, kind: ItemKind, number: int) -> dict[str, Fact]:
-        """Their paths start at the item."""
-        turn, entries = self.turn, dict[str, tuple[PartKind, Entry]]()
-        if kind == "attachment":
-            file = turn.message.attachments[number]
-            entries["name"] = ("attachment", Entry("file", file.name, "tool", 1, True))
-            entries["type"] = ("mime_type", Entry("type", file.mime_type, "key", 2, True))
-            entries["id"] = ("attachment_id", Entry("id", file.id, "key", 2, True))
-        else:
-            name, arguments, result = turn.message.calls[number]
-            entries["name"] = ("call", Entry("call", name, "tool", 1, True))
-            entries["arguments"] = ("arguments", Entry("with", self._arguments(arguments), depth=2))
-            if result is not None:
-                entries["result"] = ("result", Entry("gave", result.value, depth=2))
-                if result.is_error:
-                    entries["error"] = ("error", Entry("error", True, depth=2))
+        """Return the facts of an attachment or a tool call. Their paths start at that item."""
+        turn = self.turn
         facts = {}
-        for name, (part, entry) in entries.items():
+
+        def add(name: str, part: PartKind, entry: Entry) -> None:
             path = turn.dialect.locate(turn.raw, Part(part, number))
             facts[name] = Fact(entry._replace(zone=self.zone), (path[2:],))
-        return facts | self._extra_facts((kind, number), 2)
+
+        if kind == "attachment":
+            file = turn.message.attachments[number]
+            add("name", "attachment", Entry("file", file.name, "tool", depth=1, is_prose=True))
+            add("type", "mime_type", Entry("type", file.mime_type, depth=2, is_prose=True))
+            add("id", "attachment_id", Entry("id", file.id, depth=2, is_prose=True))
+        else:
+            name, arguments, result = turn.message.calls[number]
+            add("name", "call", Entry("call", name, "tool", depth=1, is_prose=True))
+            add("arguments", "arguments", Entry("with", self._arguments(arguments), depth=2))
+            if result is not None:
+                add("result", "result", Entry("gave", result.value, depth=2))
+                if result.is_error:
+                    add("error", "error", Entry("error", True, depth=2))
+        return facts | self._extra_facts((kind, number), depth=2)
 
     def count(self, kind: ItemKind) -> int:
         return len(self.turn.message.calls if kind == "call" else self.turn.message.attachments)
@@ -110,45 +124,53 @@ class TurnFacts(NamedTuple):
         """For the agent, null means no arguments. An exact match distinguishes the two."""
         return {} if given is None and self.zone.is_input else given
 
-    def _extra_facts(self, item: tuple[ItemKind, int] | None, depth: int) -> dict[str, Fact]:
-        extras = {path_text(path): (path, value) for of, path, value in self.extras if of == item}
-        return {
-            f'"{name}"': Fact(Entry(name, value, depth=depth, zone=self.zone), (path,))
-            for name, (path, value) in sorted(extras.items())
-        }
+    def _extra_facts(self, item: _Item | None, depth: int) -> dict[str, Fact]:
+        """Name the facts in quotes, so that an unknown key cannot replace another fact."""
+        extras = {path_text(extra.path): extra for extra in self.extras if extra.item == item}
+        facts = {}
+        for name in sorted(extras):
+            entry = Entry(name, extras[name].value, depth=depth, zone=self.zone)
+            facts[f'"{name}"'] = Fact(entry, (extras[name].path,))
+        return facts
 
 
 def turn_facts(comparison: Comparison, turn: Turn) -> TurnFacts:
     if turn.dialect is OPENAI_MESSAGES:
-        return TurnFacts(turn, list(_openai_extras(turn)))
-    if turn.dialect is not LEGACY_MESSAGES:
-        find_extras = _expected_extras if turn.section == "expected" else _input_extras
-        return TurnFacts(turn, list(find_extras(turn)))
-    extras = list(_legacy_extras(turn))
-    if comparison.across:  # the SDK drops these, but passes a v1 message on unchanged
-        comparison.ignored.update(str(path[-1]) for _, path, _ in extras)
-        return TurnFacts(turn, [])
+        extras = list(_openai_extras(turn))
+    elif turn.dialect is LEGACY_MESSAGES:
+        extras = list(_legacy_extras(turn))
+        if comparison.across_formats:  # The SDK drops these, but passes a v1 message on unchanged.
+            comparison.ignored.update(str(extra.path[-1]) for extra in extras)
+            extras = []
+    elif turn.section == "expected":
+        extras = list(_v1_expected_extras(turn))
+    else:
+        extras = list(_v1_input_extras(turn))
     return TurnFacts(turn, extras)
 
 
 def _unknown_keys(
-    holder: JsonObject, known: Collection[str], item: tuple[ItemKind, int] | None, *path: str | int
-) -> list[Extra]:
-    return [
-        (item, (*path, key), without_generated(holder[key]) if key == "citations" else holder[key])
-        for key in holder
-        if (key not in known and not is_blank(holder[key])) or is_overridden(holder, key)
-    ]
+    holder: JsonObject, known: Collection[str], item: _Item | None, *path: str | int
+) -> Iterator[Extra]:
+    """Yield the keys that are unknown and not blank, or that another spelling overrides."""
+    for key, value in holder.items():
+        if (key not in known and not is_blank(value)) or is_overridden(holder, key):
+            if key == "citations":
+                value = without_generated(value)
+            yield Extra(item, (*path, key), value)
 
 
-def _call_extras(turn: Turn, known: frozenset[str], in_result: frozenset[str]) -> Iterator[Extra]:
+def _call_extras(
+    turn: Turn, call_keys: frozenset[str], result_keys: frozenset[str]
+) -> Iterator[Extra]:
     for number, call in enumerate(turn.message.calls):
         raw = get_field(turn.raw, "toolCalls")[number]
-        yield from _unknown_keys(
-            raw, known | {"result"} if call.result else known, ("call", number)
-        )
+        item: _Item = ("call", number)
         if call.result:
-            yield from _unknown_keys(raw["result"], in_result, ("call", number), "result")
+            yield from _unknown_keys(raw, call_keys | {"result"}, item)
+            yield from _unknown_keys(raw["result"], result_keys, item, "result")
+        else:
+            yield from _unknown_keys(raw, call_keys, item)
 
 
 def _legacy_extras(turn: Turn) -> Iterator[Extra]:
@@ -162,32 +184,33 @@ def _legacy_extras(turn: Turn) -> Iterator[Extra]:
 def _openai_extras(turn: Turn) -> Iterator[Extra]:
     yield from _unknown_keys(turn.raw, openai_messages.MESSAGE_KEYS, None)
     blocks = turn.raw.get("content")
-    if isinstance(blocks, list):  # their texts are compared as the message's
+    if isinstance(blocks, list):  # Their texts are compared as the message's texts.
         layout = [without(block, "text") if isinstance(block, dict) else block for block in blocks]
-        yield None, ("content",), layout
+        yield Extra(None, ("content",), layout)
     result_key = openai_messages.RESULT
     for number, call in enumerate(turn.raw.get(openai_messages.CALLS, ())):
-        item: tuple[ItemKind, int] = ("call", number)
+        item: _Item = ("call", number)
         yield from _unknown_keys(call, openai_messages.CALL_KEYS, item)
-        if not isinstance(call.get("call_id"), str):  # its value is free, but it must be text
-            yield item, ("call_id",), call.get("call_id", MISSING)
+        if not isinstance(call.get("call_id"), str):  # Any value will do, but it must be text.
+            yield Extra(item, ("call_id",), call.get("call_id", MISSING))
         result = call.get(result_key, {})
         yield from _unknown_keys(result, openai_messages.RESULT_KEYS, item, result_key)
 
 
-def _expected_extras(turn: Turn) -> Iterator[Extra]:
-    """An exact match is literal, so every deviation from the shape of an agent's reply counts."""
+def _v1_expected_extras(turn: Turn) -> Iterator[Extra]:
+    """Yield every deviation from the shape of an agent's reply, since an exact match is literal."""
     if len(turn.message.texts) > 1:
-        yield None, ("contentParts",), ["text"] * len(turn.message.texts)
+        yield Extra(None, ("contentParts",), ["text"] * len(turn.message.texts))
     reply = turn.dialect.build(turn.message, "expected", fresh_stamps())
     for path, value in _deviations(turn.raw, reply, ()):
         if path[0] == "toolCalls" and len(path) > 2:
-            yield ("call", int(path[1])), path[2:], value
+            yield Extra(("call", int(path[1])), path[2:], value)
         else:
-            yield None, path, value
+            yield Extra(None, path, value)
 
 
 def _deviations(value: Json, usual: Json, path: JsonPath) -> Iterator[tuple[JsonPath, Json]]:
+    """Yield each path at which `value` differs from `usual`, and what `value` has there."""
     if isinstance(value, dict) and isinstance(usual, dict):
         for key in value | usual:
             if key in value and key in usual:
@@ -195,34 +218,45 @@ def _deviations(value: Json, usual: Json, path: JsonPath) -> Iterator[tuple[Json
             else:
                 yield (*path, key), value.get(key, MISSING)
     elif isinstance(value, list) and isinstance(usual, list) and len(value) == len(usual):
-        for index, pair in enumerate(zip(value, usual, strict=True)):
-            yield from _deviations(*pair, (*path, index))
+        for index, item in enumerate(value):
+            yield from _deviations(item, usual[index], (*path, index))
     elif not equal(value, usual):
         yield path, value
 
 
-def _input_extras(turn: Turn) -> Iterator[Extra]:
+def _v1_input_extras(turn: Turn) -> Iterator[Extra]:
     yield from _unknown_keys(turn.raw, MESSAGE_KEYS, None)
     key = actual_key(turn.raw, "contentParts")
     usual_type = "text/plain" if turn.message.role == USER else "text/markdown"
-    layout: list[Json] = []
-    files = 0
+    layout: list[Json] = []  # what each content part is
+    attachments = 0
     for index, part in enumerate(turn.raw.get(key) or ()):
-        if isinstance(text := get_at(part, ("data", "inline")), str):
-            layout += ["text"] if text else []
+        text = get_at(part, ("data", "inline"))
+        if isinstance(text, str):
+            if text:
+                layout.append("text")
             yield from _unknown_keys(part, TEXT_KEYS, None, key, index)
             yield from _unknown_keys(part["data"], ("inline",), None, key, index, "data")
-            if (mime_type := get_field(part, "mimeType")) != usual_type:
-                yield None, (key, index, actual_key(part, "mimeType")), mime_type
-        elif isinstance(uri := get_at(part, ("data", "uri")), str):
+            mime_type = get_field(part, "mimeType")
+            if mime_type != usual_type:
+                yield Extra(None, (key, index, actual_key(part, "mimeType")), mime_type)
+        elif isinstance(get_at(part, ("data", "uri")), str):
             layout.append("attachment")
-            yield from _unknown_keys(part, ATTACHMENT_KEYS, ("attachment", files))
-            yield from _unknown_keys(part["data"], ("uri",), ("attachment", files), "data")
-            if not uri.startswith(ATTACHMENT_URI):
-                yield ("attachment", files), ("data", "uri"), uri
-            files += 1
+            yield from _v1_attachment_extras(part, ("attachment", attachments))
+            attachments += 1
         else:
             layout.append(without_generated(part))
-    if layout not in (usual := ["attachment"] * files, ["text", *usual]):
-        yield None, (key,), layout
+
+    # Usually there is at most one text, and the attachments follow it.
+    only_attachments = ["attachment"] * attachments
+    if layout not in (only_attachments, ["text", *only_attachments]):
+        yield Extra(None, (key,), layout)
     yield from _call_extras(turn, CALL_KEYS, RESULT_KEYS)
+
+
+def _v1_attachment_extras(part: JsonObject, item: _Item) -> Iterator[Extra]:
+    yield from _unknown_keys(part, ATTACHMENT_KEYS, item)
+    yield from _unknown_keys(part["data"], ("uri",), item, "data")
+    uri = part["data"]["uri"]
+    if not uri.startswith(ATTACHMENT_URI):
+        yield Extra(item, ("data", "uri"), uri)

@@ -15,11 +15,11 @@ _COLOURS = {"~": "yellow", "!": "yellow", "+": "green", "-": "red"}
 _CONTEXT_LINES = 2
 _LONGEST_UNCHANGED = 240
 _EASY_TO_SCAN = 60  # in longer lines, changed words are repeated where there is no colour
-_NEARBY = 16
+_NEARBY = 16  # characters that are shown on each side of a changed word
 
 
 def report(diff: SetDiff, *, colour: bool) -> Iterator[StyledLine]:
-    """Lists only what changed."""
+    """Yield the lines of the report, which lists only what changed."""
     for title, rows in (("~ files", diff.files), ("~ set", diff.changed)):
         if rows:
             yield [(title, "bold yellow")]
@@ -28,11 +28,11 @@ def report(diff: SetDiff, *, colour: bool) -> Iterator[StyledLine]:
         sign = SIGNS[case.status]
         title = f'{sign} case "{one_line(case.case.label)}"'
         id = f"  ({one_line(case.case.id)})" if case.case.id else ""
-        yield [(title, f"bold {_COLOURS[sign]}"), (f" {outcome(case)}", ""), (id, "dim")]
+        yield [(title, f"bold {_COLOURS[sign]}"), (f" {status_text(case)}", ""), (id, "dim")]
         yield from _row_lines(case.changed, colour)
 
 
-def outcome(case: CaseDiff) -> str:
+def status_text(case: CaseDiff) -> str:
     if case.moved is None:
         return case.status
     moved = "moved from position {} to {}".format(*case.moved)
@@ -42,91 +42,98 @@ def outcome(case: CaseDiff) -> str:
 def _row_lines(rows: Sequence[Row], colour: bool) -> Iterator[StyledLine]:
     for row in rows:
         yield [(f"    {one_line(str(row.change))}", "cyan")]
-        yield from ([("      ", ""), *line] for line in sides(row, colour=colour))
+        for line in diff_lines(row, colour=colour):
+            yield [("      ", ""), *line]
 
 
-def sides(row: Row, *, colour: bool) -> Iterator[StyledLine]:
-    """The row's lines with `-` and `+` in front, and a few unchanged lines around them."""
-    texts = row.texts()
-    old, new = _lines(row.before, texts[0]), _lines(row.after, texts[1])
+def diff_lines(row: Row, *, colour: bool) -> Iterator[StyledLine]:
+    """Yield the row's lines with `-` and `+` in front, and a few unchanged lines around them."""
+    old_texts, new_texts = row.texts()
+    old, new = _side_lines(row.before, old_texts), _side_lines(row.after, new_texts)
+    if old == new:  # They differ in control characters that have the same placeholder.
+        for sign, texts in (("-", old_texts), ("+", new_texts)):
+            yield [(f"{sign} {' '.join(texts)!a}", _COLOURS[sign])]
+        return
     at = 0
     for number, (lost, gained) in enumerate(differing_ranges(old, new)):
-        yield from _context(old[at : lost.start], after_gap=number > 0, before_gap=True)
-        yield from _replaced(old[lost.start : lost.stop], new[gained.start : gained.stop], colour)
+        head = _CONTEXT_LINES if number > 0 else 0
+        yield from _unchanged_lines(old[at : lost.start], head=head, tail=_CONTEXT_LINES)
+        old_lines, new_lines = old[lost.start : lost.stop], new[gained.start : gained.stop]
+        yield from _replaced_lines(old_lines, new_lines, colour)
         at = lost.stop
-    if old == new:  # they differ in control characters that have the same placeholder
-        for sign, each in zip("-+", texts, strict=True):
-            yield [(f"{sign} {' '.join(each)!a}", _COLOURS[sign])]
-    else:
-        yield from _context(old[at:], after_gap=True, before_gap=False)
+    yield from _unchanged_lines(old[at:], head=_CONTEXT_LINES, tail=0)
 
 
-def _lines(entries: Sequence[Entry], texts: list[str]) -> list[str]:
+def _side_lines(entries: Sequence[Entry], texts: list[str]) -> list[str]:
     top = min((entry.depth for entry in entries), default=0)
-    return [
-        line
-        for entry, text in zip(entries, texts, strict=True)
-        for line in entry_lines(entry._replace(depth=entry.depth - top), text)
-    ]
+    lines = []
+    for entry, text in zip(entries, texts, strict=True):
+        lines += entry_lines(entry._replace(depth=entry.depth - top), text)
+    return lines
 
 
-def _context(lines: list[str], *, after_gap: bool, before_gap: bool) -> Iterator[StyledLine]:
-    head, tail = (_CONTEXT_LINES if wanted else 0 for wanted in (after_gap, before_gap))
+def _unchanged_lines(lines: list[str], *, head: int, tail: int) -> Iterator[StyledLine]:
+    """Yield the first `head` and the last `tail` lines, with an ellipsis for the rest."""
     if len(lines) > head + tail + 1:
         lines = [*lines[:head], "…", *lines[len(lines) - tail :]]
     for line in lines:
         yield [(f"  {shorten_middle(line, _LONGEST_UNCHANGED)}", "dim")]
 
 
-def _replaced(old: list[str], new: list[str], colour: bool) -> Iterator[StyledLine]:
+def _replaced_lines(old: list[str], new: list[str], colour: bool) -> Iterator[StyledLine]:
     before, after = "\n".join(old), "\n".join(new)
     edits = word_diff(before, after) if old and new else []
-    for sign, lines, text, marks in (
-        ("-", old, before, [edit.before for edit in edits]),
-        ("+", new, after, [edit.after for edit in edits]),
-    ):
-        if lines:
-            yield from _marked(sign, text, marks)
+    if old:
+        yield from _marked_lines("-", before, [edit.before for edit in edits])
+    if new:
+        yield from _marked_lines("+", after, [edit.after for edit in edits])
     kept = len(before) - sum(len(edit.before) for edit in edits)
     is_subtle = kept > _EASY_TO_SCAN or before.split() == after.split()
     if edits and is_subtle and not colour:
-        yield [(f"? {one_line(''.join(_changed_words(before, after, edits)))}", "")]
+        words = "".join(_changed_words(before, after, edits))
+        yield [(f"? {one_line(words)}", "")]
 
 
 def _changed_words(before: str, after: str, edits: list[WordEdit]) -> Iterator[str]:
-    """Each edit as `[-old-]{+new+}`, with a little of the text around it."""
+    """Write each edit as `[-old-]{+new+}`, with a little of the text around it."""
     at = 0
     for lost, gained in edits:
         between = before[at : lost.start]
         if at:
             yield shorten_middle(between, 2 * _NEARBY)
+        elif len(between) > _NEARBY:
+            yield "…" + between[-_NEARBY:]
         else:
-            yield ("…" if len(between) > _NEARBY else "") + between[-_NEARBY:]
+            yield between
         if lost:
             yield "[-" + shorten_middle(before[lost.start : lost.stop], _EASY_TO_SCAN) + "-]"
         if gained:
             yield "{+" + shorten_middle(after[gained.start : gained.stop], _EASY_TO_SCAN) + "+}"
         at = lost.stop
-    yield before[at : at + _NEARBY] + ("…" if len(before) > at + _NEARBY else "")
+    yield before[at : at + _NEARBY]
+    if len(before) > at + _NEARBY:
+        yield "…"
 
 
-def _marked(sign: str, text: str, marks: list[range]) -> Iterator[StyledLine]:
+def _marked_lines(sign: str, text: str, marks: list[range]) -> Iterator[StyledLine]:
+    """Yield the text's lines after `sign`, with the marked ranges in reverse video."""
     plain = _COLOURS[sign]
-    pieces, at = [], 0
+    pieces = []
+    at = 0
     for mark in marks:
-        pieces += [
-            (text[at : mark.start], plain),
-            (text[mark.start : mark.stop], f"reverse {plain}"),
-        ]
+        pieces.append((text[at : mark.start], plain))
+        pieces.append((text[mark.start : mark.stop], f"reverse {plain}"))
         at = mark.stop
+    pieces.append((text[at:], plain))
+
     line: StyledLine = [(f"{sign} ", plain)]
-    for piece, style in (*pieces, (text[at:], plain)):
+    for piece, style in pieces:
+        is_unchanged = bool(marks) and style == plain
         for number, part in enumerate(piece.split("\n")):
             if number:
                 yield line
                 line = [(f"{sign} ", plain)]
-            is_context = marks and style == plain
-            line.append((shorten_middle(part, _LONGEST_UNCHANGED) if is_context else part, style))
+            line.append((shorten_middle(part, _LONGEST_UNCHANGED) if is_unchanged else part, style))
     yield line
 
 
@@ -164,7 +171,7 @@ def _change_json(change: Change) -> JsonObject:
 
 
 def scope_note(why_skipped: str = "") -> str:
-    """Every verdict comes with this, so that nobody reads it as a statement about the agent."""
+    """Say what was compared, so that nobody reads a verdict as a statement about the agent."""
     if why_skipped:
         return f"This covers the sets, not the agent or the evaluator files ({why_skipped})."
     return "This covers the sets and their evaluators, not the agent."

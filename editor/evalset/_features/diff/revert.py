@@ -29,7 +29,10 @@ def revert_case(
         transaction.remove(case.case.key)
         return
     earlier = _earlier_case(diff, case.before, context)
-    key = case.after.key if case.after else transaction.insert(0, earlier)[0]
+    if case.after:
+        key = case.after.key
+    else:
+        key = transaction.insert(0, earlier)[0]
     if case.after is None or case.changed or case.losses:
         _restore_case(transaction, diff, case.before, key, earlier)
     if case.after is None or case.moved:
@@ -40,6 +43,7 @@ def revert_case(
 def revert_change(
     transaction: Transaction, diff: SetDiff, case: CaseDiff, change: Change, context: SetContext
 ) -> None:
+    """Revert one change of a case that both versions have."""
     assert case.before is not None and case.after is not None
     key = case.after.key
     if change.kind == "moved":
@@ -59,34 +63,54 @@ def revert_change(
 
 
 def keep_id_unique(transaction: Transaction, diff: SetDiff, case: CaseDiff) -> DocumentCase | None:
-    """Call after a revert. Returns the case that took this one's old id by renumbering, if any."""
+    """After a revert, do not let the case take an id that another case has now.
+
+    Return that other case, if there is one. Renumbering the cases can give it the id.
+    """
     state = transaction.state
     reverted = state.case(transaction.selection.case)
-    if case.before is None or reverted is None or (case.after and case.after.id == reverted.id):
+    if case.before is None or reverted is None:
         return None
-    owners = (each for each in state.cases if loaded_id(each.id) == loaded_id(reverted.id))
-    owner = next((each for each in owners if each.key != reverted.key), None)
-    if owner is None or sum(each.id == reverted.id for each in diff.before.cases) > 1:
+    if case.after and case.after.id == reverted.id:
         return None
-    if case.after and len(case.changed) == 1 and not case.moved:
+    owner = _other_case_with_id(state, reverted)
+    if owner is None:
+        return None
+    was_duplicate = sum(each.id == reverted.id for each in diff.before.cases) > 1
+    if was_duplicate:
+        return None
+    if case.after and len(case.changed) == 1 and not case.moved:  # Only the id had changed.
         raise EvalSetError(f'Case "{owner.label}" has the id "{owner.id}" now. Revert it first.')
     id = case.after.id if case.after else new_id()
     transaction.set_value(reverted.key, set_at(reverted.node.value, ("id",), id))
     return owner
 
 
+def _other_case_with_id(state: State, case: DocumentCase) -> DocumentCase | None:
+    for other in state.cases:
+        if loaded_id(other.id) == loaded_id(case.id) and other.key != case.key:
+            return other
+    return None
+
+
 def return_to_saved(transaction: Transaction, saved: State) -> None:
-    """Call after a revert. If the set is now as it was saved, it no longer counts as edited."""
+    """After a revert, stop counting the set as edited if it is now as it was saved."""
     state = transaction.state
-    shapes = [(each.frame.text, len(each.cases), each.is_recoded) for each in (state, saved)]
-    if state.drafts or shapes[0] != shapes[1]:
+    if state.drafts or not _has_same_text(state, saved):
         return
-    pairs = zip(state.cases, saved.cases, strict=True)
-    if all(now.has_same_text(old) for now, old in pairs):
-        at = state.position(transaction.selection.case)
-        transaction.state = replace(saved, drafts={})
-        if at is not None:  # a case that was removed and restored has another key
-            transaction.selection = transaction.selection._replace(case=saved.cases[at].key)
+    at = state.position(transaction.selection.case)
+    transaction.state = replace(saved, drafts={})
+    if at is not None:  # A case that was removed and restored has another key.
+        transaction.selection = transaction.selection._replace(case=saved.cases[at].key)
+
+
+def _has_same_text(state: State, saved: State) -> bool:
+    return (
+        state.frame.text == saved.frame.text
+        and state.is_recoded == saved.is_recoded
+        and len(state.cases) == len(saved.cases)
+        and all(now.has_same_text(old) for now, old in zip(state.cases, saved.cases, strict=True))
+    )
 
 
 def revert_in_header(
@@ -94,10 +118,12 @@ def revert_in_header(
 ) -> None:
     rows = diff.changed
     if diff.is_across:
-        earlier = convert_header(diff.before.header, diff.later.format, context).value
-        rows = compare_headers(diff.after.with_header({**earlier, CASES_KEY: []}), diff.after).rows
+        header = convert_header(diff.before.header, diff.later.format, context).value
+        earlier = diff.after.with_header({**header, CASES_KEY: []})
+        rows = compare_headers(earlier, diff.after).rows
     for change in changes:
-        transaction.set_value(None, _reverted(_counterpart(change, rows), transaction.value(None)))
+        reverted = _reverted(_counterpart(change, rows), transaction.value(None))
+        transaction.set_value(None, reverted)
 
 
 def _reverted(change: Change, value: Json) -> Json:
@@ -106,22 +132,25 @@ def _reverted(change: Change, value: Json) -> Json:
 
 
 def _counterpart(change: Change, rows: Iterable[Row]) -> Change:
-    """The same change, after the earlier version is converted to the current format."""
-    section, _, field, _ = change.place
+    """Find the same change in `rows`, which compare the converted earlier version."""
+    section, turn, field, owners = change.place
     others = [row.change for row in rows if row.change and row.place.section == section]
-    matches = [each for each in others if each.place[:3] == change.place[:3]]
+    matches = [other for other in others if (other.place.turn, other.place.field) == (turn, field)]
     if not matches and section == "simulation":
-        matches = [each for each in others if in_same_group(field, each.place.field)]
+        matches = [other for other in others if in_same_group(field, other.place.field)]
     if not matches:
         cannot_revert()
-    owners = set(change.place.owners)
-    return max(
-        matches, key=lambda each: (each.kind == change.kind, len(owners & {*each.place.owners}))
-    )
+
+    def likeness(other: Change) -> tuple[bool, int]:
+        return other.kind == change.kind, len(set(owners) & set(other.place.owners))
+
+    return max(matches, key=likeness)
 
 
 def _earlier_case(diff: SetDiff, case: DocumentCase, context: SetContext) -> Json:
-    value, old, new = case.node.peek(), diff.earlier.format, diff.later.format
+    """Return the earlier case's value in the set's current format."""
+    value = case.node.peek()
+    old, new = diff.earlier.format, diff.later.format
     if old == new:
         return value
     if problems := case_problems(value, old):
@@ -135,20 +164,25 @@ def _earlier_case(diff: SetDiff, case: DocumentCase, context: SetContext) -> Jso
 def _restore_case(
     transaction: Transaction, diff: SetDiff, old: DocumentCase, key: CaseKey, value: Json
 ) -> None:
-    """Including its old `updatedAt` and, if the file's style is unchanged, its exact text."""
+    """Restore a case with its old `updatedAt`, and its exact text if the style is the same."""
     transaction.set_value(key, value)
     state = transaction.state
     at = state.position(key)
     assert at is not None
-    case = state.cases[at]._replace(origin=state.cases[at].node)
     if (diff.before.format, diff.before.case_margin) == (state.format, state.case_margin):
         case = old._replace(key=key)
+    else:
+        case = state.cases[at]._replace(origin=state.cases[at].node)
     transaction.state = replace(state, cases=(*state.cases[:at], case, *state.cases[at + 1 :]))
 
 
 def _old_position(transaction: Transaction, diff: SetDiff, old: DocumentCase, key: CaseKey) -> int:
-    """After the nearest earlier case that has not moved."""
-    stayed = {c.before.key: c.after.key for c in diff.cases if c.before and c.after and not c.moved}
+    """Return the position after the nearest earlier case that has not moved."""
+    stayed = {
+        case.before.key: case.after.key
+        for case in diff.cases
+        if case.before and case.after and not case.moved
+    }
     others = [case.key for case in transaction.state.cases if case.key != key]
     for earlier in reversed(diff.before.cases[: diff.before.position(old.key)]):
         if earlier.key in stayed:

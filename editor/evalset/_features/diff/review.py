@@ -23,13 +23,18 @@ BaselineKind: TypeAlias = Literal["git", "saved", "conversion"]
 
 
 class Baseline(NamedTuple):
+    """What the sets are compared with."""
+
     kind: BaselineKind = "git"
     revision: str = "HEAD"
     target: Format = "v1"
 
     def __str__(self) -> str:
-        titles = {"saved": "the saved file", "conversion": f"the conversion to {self.target}"}
-        return titles.get(self.kind, self.revision)
+        if self.kind == "saved":
+            return "the saved file"
+        if self.kind == "conversion":
+            return f"the conversion to {self.target}"
+        return self.revision
 
 
 class ReviewedSet:
@@ -54,7 +59,7 @@ class ReviewedSet:
         return self.diff is not None and self.diff.is_across
 
     def compare(self, before: State, after: State, lossy: set[str] | None = None) -> None:
-        """`lossy` has the labels of all cases with conversion losses, if they are known."""
+        """Update `diff`. `lossy` has the labels of all cases with conversion losses, if known."""
         with progress_in(self.name):
             diff = compare_sets(before, after, self.document, self.diff)
             if diff.is_across and self.document:
@@ -69,16 +74,20 @@ class ReviewedSet:
         known = self.diff.by_nodes() if self.diff and self.diff.later == diff.later else {}
         for at, case in enumerate(track(diff.cases, "looking for losses in")):
             old, new = case.before, case.after
-            if old and new and (lossy is None or old.label in lossy):
-                if last := known.get((old.node, new.node)):
-                    losses = last.losses
-                else:
-                    losses = case_losses(old.node, new.node, diff.before.format, context)
-                diff.cases[at] = case._replace(losses=losses)
+            if old is None or new is None:
+                continue
+            if lossy is not None and old.label not in lossy:
+                continue
+            if last := known.get((old.node, new.node)):
+                losses = last.losses
+            else:
+                losses = case_losses(old.node, new.node, diff.before.format, context)
+            diff.cases[at] = case._replace(losses=losses)
         return diff._replace(losses=header_losses(diff.before, diff.after, context))
 
     @property
     def is_stale(self) -> bool:
+        """Tell whether the set was edited since it was compared."""
         return bool(self.diff and self.document and self.diff.after is not self.document.state)
 
     def refresh(self) -> None:
@@ -92,11 +101,12 @@ def collect_sets(
     opened: Document | None,
     last: list[ReviewedSet] | None = None,
 ) -> list[ReviewedSet]:
-    """Every set below `folder`, or else the open one, which includes its unsaved edits.
+    """Compare every set below `folder`, or else only the open one.
 
-    Results of the `last` call are reused where they still apply.
+    The open set includes its unsaved edits. Results of the `last` call are reused where they
+    still apply.
     """
-    diffs = {each.path: each.diff for each in last or ()}
+    last_diffs = {each.path: each.diff for each in last or ()}
     from_git = last[0].from_git if last else {}
     history = GitHistory(baseline.revision, from_git)
 
@@ -104,7 +114,8 @@ def collect_sets(
         document = reviewed.document
         assert document is not None
         if baseline.kind == "git":
-            reviewed.diff, reviewed.from_git = diffs.get(reviewed.path), from_git
+            reviewed.diff = last_diffs.get(reviewed.path)
+            reviewed.from_git = from_git
             _compare_with_git(reviewed, document, history, folder)
         elif baseline.kind == "saved":
             reviewed.compare(document.saved, document.state)
@@ -116,34 +127,46 @@ def collect_sets(
 
     if folder is None:
         assert opened is not None
-        reviewed = ReviewedSet(opened.path.name if opened.path else "new set", opened.path, opened)
+        name = opened.path.name if opened.path else "new set"
+        reviewed = ReviewedSet(name, opened.path, opened)
         compare(reviewed)
         return [reviewed]
+
     if baseline.kind == "git":
-        history.revision_for(folder)  # an unknown revision is one error, not one for each set
+        history.revision_for(folder)  # An unknown revision is one error, not one for each set.
     sets = list(_sets_on_disk(folder, opened))
-    if baseline.kind == "conversion":  # a link and its file are one set, to be written once
-        sets = list({real_path(each.path or ""): each for each in reversed(sets)}.values())
+    if baseline.kind == "conversion":
+        # A link and its file are one set, to be written once. The first that was found is kept.
+        by_file = {real_path(each.path or ""): each for each in reversed(sets)}
+        sets = list(by_file.values())
     history.current_ids = [each.document.state.header.get("id") for each in sets if each.document]
-    for reviewed in (each for each in sets if each.document):
+    for reviewed in sets:
+        if not reviewed.document:
+            continue
         try:
             compare(reviewed)
         except EvalSetError as error:
-            reviewed.diff, reviewed.remark = None, str(error)
+            reviewed.diff = None
+            reviewed.remark = str(error)
     if baseline.kind == "git":
-        sets += _sets_only_in_git(folder, history, {real_path(each.path or "") for each in sets})
+        on_disk = {real_path(each.path or "") for each in sets}
+        sets += _sets_only_in_git(folder, history, on_disk)
     return sorted(sets, key=lambda each: each.name)
 
 
 def _sets_on_disk(folder: Path, opened: Document | None) -> Iterator[ReviewedSet]:
     open_path = real_path(opened.path) if opened and opened.path else None
     for path, document, error in find_sets(folder):
+        name = path.relative_to(folder).as_posix()
         if real_path(path) == open_path:
-            document, error, open_path = opened, None, None
-        yield ReviewedSet(path.relative_to(folder).as_posix(), path, document, str(error or ""))
+            open_path = None  # Another link to the same file shows what is on disk.
+            yield ReviewedSet(name, path, opened)
+        else:
+            yield ReviewedSet(name, path, document, str(error or ""))
 
 
 def _sets_only_in_git(folder: Path, history: GitHistory, found: set[Path]) -> Iterator[ReviewedSet]:
+    """Yield the changed sets that were not `found`: deleted, not checked out, or broken."""
     revision, real = history.revision_for(folder), real_path(folder)
     for path, earlier, is_deleted in history.changed_sets(revision, real, found | history.renamed):
         name = path.relative_to(real).as_posix()
@@ -155,7 +178,7 @@ def _sets_only_in_git(folder: Path, history: GitHistory, found: set[Path]) -> It
         else:
             try:
                 Document.open(folder / name)
-                continue  # it is in a folder that the search skips, such as a hidden one
+                continue  # It is in a folder that the search skips, such as a hidden one.
             except EvalSetError as error:
                 reviewed.remark = str(error)
         yield reviewed

@@ -11,7 +11,7 @@ from evalset._document.document import Document
 from evalset._document.state import DocumentCase, State
 from evalset._features.diff.cases import SetVersion, compare_case
 from evalset._features.diff.changes import Change, Entry, Place, Row
-from evalset._features.diff.comparison import Comparison, compare_errors
+from evalset._features.diff.comparison import Comparison, compare_validity
 from evalset._features.diff.header_facts import header_facts
 from evalset._formats.validation import header_problems
 from evalset._json.tree import Node
@@ -23,6 +23,8 @@ Status: TypeAlias = Literal["identical", "changed", "lossy", "added", "removed"]
 
 
 class CaseDiff(NamedTuple):
+    """One case in both versions. An added case has no `before`, and a removed one no `after`."""
+
     before: DocumentCase | None
     after: DocumentCase | None
     changed: Sequence[Row] = ()  # only the rows with a change
@@ -31,6 +33,7 @@ class CaseDiff(NamedTuple):
 
     @property
     def case(self) -> DocumentCase:
+        """Return the latest version of the case."""
         case = self.after or self.before
         assert case is not None
         return case
@@ -39,22 +42,28 @@ class CaseDiff(NamedTuple):
     def status(self) -> Status:
         if self.before is None or self.after is None:
             return "added" if self.after else "removed"
-        return "lossy" if self.losses else "changed" if self.changed or self.moved else "identical"
+        if self.losses:
+            return "lossy"
+        return "changed" if self.changed or self.moved else "identical"
 
     @property
-    def move(self) -> list[Row]:
+    def move_rows(self) -> list[Row]:
+        """Return a row for the case's position if it moved, and otherwise none."""
         if self.moved is None:
             return []
-        place, (old, new) = Place("case", field="position"), self.moved
+        old, new = self.moved
+        place = Place("case", field="position")
         change = Change("moved", place, old, new)
         return [Row(place, [Entry("position", old)], [Entry("position", new)], change)]
 
     @property
     def changes(self) -> list[Change]:
-        return [row.change for row in (*self.move, *self.changed) if row.change]
+        return [row.change for row in (*self.move_rows, *self.changed) if row.change]
 
 
 class SetDiff(NamedTuple):
+    """All differences between two versions of a set."""
+
     before: State
     after: State
     earlier: SetVersion
@@ -68,11 +77,15 @@ class SetDiff(NamedTuple):
 
     @property
     def is_across(self) -> bool:
+        """Tell whether the versions are in different formats."""
         return self.earlier.format != self.later.format
 
     @property
     def changed_evaluators(self) -> set[str]:
-        return {name for row in self.files for name in row.place.owners}
+        names: set[str] = set()
+        for row in self.files:
+            names.update(row.place.owners)
+        return names
 
     @property
     def changes(self) -> list[Change]:
@@ -87,25 +100,34 @@ class SetDiff(NamedTuple):
         return not (self.changed or self.losses or self.files or self.differing)
 
     def header_rows(self) -> list[Row]:
-        return [*self.files, *compare_headers(self.before, self.after, context=True).rows]
+        """Return the changes to files, and all rows of the set's own keys, changed or not."""
+        header = compare_headers(self.before, self.after, with_unchanged=True)
+        return [*self.files, *header.rows]
 
     def by_nodes(self) -> dict[tuple[Node, Node], CaseDiff]:
-        return {(c.before.node, c.after.node): c for c in self.cases if c.before and c.after}
+        """Index the cases that both versions have, so that their results can be reused."""
+        return {
+            (case.before.node, case.after.node): case
+            for case in self.cases
+            if case.before and case.after
+        }
 
     def rows(self, case: CaseDiff) -> list[Row]:
-        """All of a case, changed or not."""
+        """Return all rows of a case, changed or not."""
         if case.before and case.after:
-            nodes = case.before.node, case.after.node
-            comparison = compare_case(nodes[0], self.earlier, nodes[1], self.later, context=True)
-            return [*case.move, *comparison.rows]
-        rows = case_rows(case.case.node, self.later if case.after else self.earlier)
-        return [row._replace(before=()) if case.after else row._replace(after=()) for row in rows]
+            old, new = case.before.node, case.after.node
+            comparison = compare_case(old, self.earlier, new, self.later, with_unchanged=True)
+            return [*case.move_rows, *comparison.rows]
+        if case.after:
+            return [row._replace(before=()) for row in case_rows(case.after.node, self.later)]
+        return [row._replace(after=()) for row in case_rows(case.case.node, self.earlier)]
 
     def tally(self) -> str:
-        """'2 changed, 1 added, 9 identical'."""
+        """Count the cases, as in "2 changed, 1 added, 9 identical"."""
         counts = Counter(case.status for case in self.cases)
         order: tuple[Status, ...] = ("changed", "lossy", "added", "removed", "identical")
-        return ", ".join(f"{counts[each]:,} {each}" for each in order if counts[each]) or "none"
+        parts = [f"{counts[status]:,} {status}" for status in order if counts[status]]
+        return ", ".join(parts) or "none"
 
 
 def version_of(state: State, document: Document | None = None) -> SetVersion:
@@ -117,62 +139,72 @@ def version_of(state: State, document: Document | None = None) -> SetVersion:
 
 
 def case_rows(node: Node, version: SetVersion) -> list[Row]:
-    return compare_case(node, version, node, version, context=True).rows
+    """Return the rows of a single version of a case."""
+    return compare_case(node, version, node, version, with_unchanged=True).rows
 
 
-def compare_headers(before: State, after: State, *, context: bool = False) -> Comparison:
-    comparison = Comparison(across=before.format != after.format, context=context)
-    olds, news = header_facts(comparison, before.header), header_facts(comparison, after.header)
-    comparison.compare_keys(Place("set"), olds, news, before.header)
-    if not (comparison.has_changes or equal(before.header, after.header)):
-        problems = header_problems(before.header), header_problems(after.header)
-        compare_errors(comparison, "set", before.header, *problems)
+def compare_headers(before: State, after: State, *, with_unchanged: bool = False) -> Comparison:
+    across_formats = before.format != after.format
+    comparison = Comparison(across_formats=across_formats, with_unchanged=with_unchanged)
+    old_facts = header_facts(comparison, before.header)
+    new_facts = header_facts(comparison, after.header)
+    comparison.compare_keys(Place("set"), old_facts, new_facts, before.header)
+    if not comparison.has_changes and not equal(before.header, after.header):
+        old_errors, new_errors = header_problems(before.header), header_problems(after.header)
+        compare_validity(comparison, "set", before.header, old_errors, new_errors)
     return comparison
 
 
 def compare_sets(
     before: State, after: State, document: Document | None = None, last: SetDiff | None = None
 ) -> SetDiff:
-    """With the `last` comparison, only cases that were edited since are compared again."""
+    """Compare two versions. Given the `last` result, compare only the cases edited since."""
     header = compare_headers(before, after)
+    ignored = header.ignored
     earlier, later = version_of(before, document), version_of(after, document)
     known: dict[tuple[Node, Node], CaseDiff] = {}
     if last and (last.before, last.earlier, last.later) == (before, earlier, later):
         known = last.by_nodes()
-        header.ignored |= last.ignored
+        ignored |= last.ignored
+
     cases = []
-    for old, new, moved in track(list(_matched(before.cases, after.cases)), "comparing"):
+    for old, new, moved in track(list(_pair_cases(before.cases, after.cases)), "comparing"):
         changed: Sequence[Row] = ()
-        if old and new and (old.node, new.node) in known:
-            changed = known[old.node, new.node].changed
-        elif old and new and (header.across or not old.has_same_text(new)):
-            comparison = compare_case(old.node, earlier, new.node, later)
-            changed = comparison.rows
-            header.ignored |= comparison.ignored
+        if old and new:
+            if (old.node, new.node) in known:
+                changed = known[old.node, new.node].changed
+            elif header.across_formats or not old.has_same_text(new):
+                comparison = compare_case(old.node, earlier, new.node, later)
+                changed = comparison.rows
+                ignored |= comparison.ignored
         cases.append(CaseDiff(old, new, changed, moved))
-    return SetDiff(before, after, earlier, later, header.rows, cases, header.ignored)
+    return SetDiff(before, after, earlier, later, header.rows, cases, ignored)
 
 
-def _matched(
+def _pair_cases(
     olds: Sequence[DocumentCase], news: Sequence[DocumentCase]
 ) -> Iterator[tuple[DocumentCase | None, DocumentCase | None, tuple[int, int] | None]]:
-    origins = match_cases(identities(olds), identities(news))
-    kept = sorted(origins)
-    stayed = {kept[index] for index in longest_increasing_subsequence([origins[at] for at in kept])}
-    staying, matched = {origins[at] for at in stayed}, set(origins.values())
+    """Yield both versions of each case and, if it moved, its positions counted from 1."""
+    origins = match_cases(identities(olds), identities(news))  # old positions, by new position
+    old_positions = [origins[at] for at in sorted(origins)]
+    # As many cases as possible count as not moved.
+    stayed = {old_positions[index] for index in longest_increasing_subsequence(old_positions)}
+    matched = set(old_positions)
 
     def removed_from(start: int) -> Iterator[tuple[DocumentCase, None, None]]:
+        """Yield the removed cases from here up to the next case that did not move."""
         for at in range(start, len(olds)):
-            if at in staying:
+            if at in stayed:
                 return
             if at not in matched:
                 yield olds[at], None, None
 
     yield from removed_from(0)
     for at, new in enumerate(news):
-        if (origin := origins.get(at)) is None:
+        origin = origins.get(at)
+        if origin is None:
             yield None, new, None
-        elif at in stayed:
+        elif origin in stayed:
             yield olds[origin], new, None
             yield from removed_from(origin + 1)
         else:

@@ -1,6 +1,7 @@
 """A case's simulation as facts, the same for both formats."""
 
 import re
+from typing import Literal
 
 from evalset._features.diff.changes import INPUT
 from evalset._features.diff.comparison import MISSING, Comparison, Fact, Facts, fact
@@ -22,64 +23,79 @@ def in_same_group(one: str, other: str) -> bool:
     return any({one, other} <= group for group in _GROUPS)
 
 
-def simulation(
+def simulation_facts(
     comparison: Comparison, view: CaseView, *, even_if_off: bool
 ) -> tuple[Facts, list[str]]:
-    """The facts, and the keys that they were read from."""
-    case, tools, inputs = view.raw, view.simulation.tools, view.simulation.inputs
+    """Return the facts, and the keys that they were read from."""
+    case = view.raw
+    tools, inputs = view.simulation.tools, view.simulation.inputs
     if view.traits.has_strategies:
-        facts = _strategy(comparison, case, str(tools.mode_path[0]), "tool")
-        facts |= _strategy(comparison, case, str(inputs.switch_path[0]), "input")
+        facts = _strategy_facts(comparison, case, str(tools.mode_path[0]), "tool")
+        facts |= _strategy_facts(comparison, case, str(inputs.switch_path[0]), "input")
         return facts, list(STRATEGY_KEYS)
-    values: dict[str, tuple[JsonPath, Json]] = {}
+
+    facts = {}
     read: list[str] = []
+
+    def add(name: str, value: Json, path: JsonPath) -> None:
+        if not is_blank(value):
+            facts[name] = fact(name, value, path)
+
     if tools.mode != "off" or even_if_off:
         read += LEGACY_TOOL_KEYS
-        values["tool simulation"] = (tools.mode_path, None if tools.mode == "off" else tools.mode)
-        values["tool instructions"] = (path := tools.instructions_path, get_at(case, path))
-        values["tools"] = (tools.list_path, _tools(comparison, get_at(case, tools.list_path)))
+        add("tool simulation", None if tools.mode == "off" else tools.mode, tools.mode_path)
+        add("tool instructions", get_at(case, tools.instructions_path), tools.instructions_path)
+        add("tools", _tools(comparison, get_at(case, tools.list_path)), tools.list_path)
     instructions = get_at(case, inputs.instructions_path)
     if (inputs.is_on and instructions) or even_if_off:
         read += LEGACY_INPUT_KEYS
-        values["input simulation"] = (inputs.switch_path, "llm" if inputs.is_on else None)
-        values["input instructions"] = (inputs.instructions_path, instructions)
-    facts = {n: fact(n, value, path) for n, (path, value) in values.items() if not is_blank(value)}
+        add("input simulation", "llm" if inputs.is_on else None, inputs.switch_path)
+        add("input instructions", instructions, inputs.instructions_path)
     return facts, read
 
 
-def _strategy(comparison: Comparison, case: JsonObject, key: str, what: str) -> dict[str, Fact]:
-    title = f"{what} simulation"
-    if (strategy := case.get(key)) is None:
+def _strategy_facts(
+    comparison: Comparison, case: JsonObject, key: str, subject: Literal["tool", "input"]
+) -> dict[str, Fact]:
+    title = f"{subject} simulation"
+    strategy = case.get(key)
+    if strategy is None:
         return {}
     if not isinstance(strategy, dict):
         return {title: fact(title, strategy, (key,))}
-    facts = {title: fact(title, strategy.get("type", "llm" if what == "input" else ""), (key,))}
-    known = {"prompt": f"{what} instructions", "config": f"{what} behaviors"}
-    if what == "tool":
-        known |= dict.fromkeys(("toolsToSimulate", "tools_to_simulate"), "tools")
-    for inner in sorted(strategy.keys() - {"type"}, key=lambda each: (each != "prompt", each)):
-        name = known.get(inner, f"{what} {inner}")
-        value = (
-            _tools(comparison, strategy[inner]) if name == "tools" else _normalized(strategy[inner])
-        )
+    default_type = "llm" if subject == "input" else ""
+    facts = {title: fact(title, strategy.get("type", default_type), (key,))}
+
+    names = {"prompt": f"{subject} instructions", "config": f"{subject} behaviors"}
+    if subject == "tool":
+        names |= {"toolsToSimulate": "tools", "tools_to_simulate": "tools"}
+    prompt_first = sorted(strategy.keys() - {"type"}, key=lambda each: (each != "prompt", each))
+    for inner in prompt_first:
+        name = names.get(inner, f"{subject} {inner}")
+        if name == "tools":
+            value = _tools(comparison, strategy[inner])
+        else:
+            value = _normalized(strategy[inner])
         if not is_blank(value):
-            zone = INPUT if name == "tool behaviors" else DATA  # the agent gets what mocks return
+            zone = INPUT if name == "tool behaviors" else DATA  # The agent gets what mocks return.
             facts[name] = fact(name, value, (key, inner), zone=zone)
-    if what == "tool" and strategy.get("type") == "llm":
-        for inner in ("prompt", "toolsToSimulate"):  # either may be empty, but must be there
+
+    if subject == "tool" and strategy.get("type") == "llm":
+        for inner in ("prompt", "toolsToSimulate"):  # Either may be empty, but must be there.
             if get_field(strategy, inner) is None:
-                facts[known[inner]] = fact(known[inner], MISSING, (key, inner))
+                facts[names[inner]] = fact(names[inner], MISSING, (key, inner))
     return facts
 
 
 def _tools(comparison: Comparison, tools: Json) -> Json:
+    """Reduce each tool to its name, unless it has other keys that must be compared."""
     if not isinstance(tools, list) or not all(isinstance(tool, dict) for tool in tools):
         return tools
-    if comparison.across:
-        comparison.ignored.update(key for tool in tools for key in tool if key != "name")
-    return [
-        tool.get("name") if comparison.across or tool.keys() == {"name"} else tool for tool in tools
-    ]
+    if not comparison.across_formats:
+        return [tool["name"] if tool.keys() == {"name"} else tool for tool in tools]
+    for tool in tools:
+        comparison.ignored.update(tool.keys() - {"name"})
+    return [tool.get("name") for tool in tools]
 
 
 def _normalized(value: Json) -> Json:
@@ -88,10 +104,14 @@ def _normalized(value: Json) -> Json:
         return list(map(_normalized, value))
     if not isinstance(value, dict):
         return value
-    return {
-        _SNAKE_CASE_WORD.sub(lambda word: word[1].upper(), key): (
-            item if key in ("value", "args", "kwargs") else _normalized(item)
-        )
-        for key, item in value.items()
-        if key == "value" or not (item is None or (key in ("args", "kwargs") and not item))
-    }
+    normalized = {}
+    for key, item in value.items():
+        if key == "value":  # This is the user's own data, as the arguments are.
+            normalized[key] = item
+        elif key in ("args", "kwargs"):
+            if item:
+                normalized[key] = item
+        elif item is not None:
+            camel_case = _SNAKE_CASE_WORD.sub(lambda word: word[1].upper(), key)
+            normalized[camel_case] = _normalized(item)
+    return normalized

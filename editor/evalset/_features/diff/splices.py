@@ -22,44 +22,51 @@ from evalset._model.stamps import new_id
 
 
 class Splice(NamedTuple):
+    """An edit to a section: it removes the message at a position, inserts one, or does both."""
+
     at: int
     removes: bool
     raw: JsonObject | None = None  # the message to insert
     opens_exchange: bool = False
 
 
-Splicer: TypeAlias = Callable[[Splice, Json], Json]
+Splicer: TypeAlias = Callable[[Splice, Json], Json]  # applies a splice to a case
 
 
 def input_splicer(view: CaseView, section: Section, restore_chat: Revert) -> Splicer:
-    """`restore_chat` is used if the chat cannot hold one change without the others."""
+    """Return the function that splices the history or the prompt of this case.
+
+    It uses `restore_chat` if the chat cannot hold one change without the others.
+    """
     offset = len(view.history) if section == "prompt" else 0
     if view.input_dialect is OPENAI_MESSAGES:
-        return partial(_in_openai_items, offset, restore_chat)
+        return partial(_splice_openai_items, offset, restore_chat)
     if view.input_dialect is not LEGACY_MESSAGES:
-        return partial(in_lists, [MESSAGES_PATH], offset)
+        return partial(splice_lists, [MESSAGES_PATH], offset)
     if section == "history":
-        return partial(_in_exchanges, view)
+        return partial(_splice_exchanges, view)
     path = (conversation_key(view.raw), "currentUserPrompt")
     return lambda splice, case: put(ABSENT if splice.raw is None else splice.raw, [path], case)
 
 
-def in_lists(paths: Sequence[JsonPath], offset: int, splice: Splice, case: Json) -> Json:
+def splice_lists(paths: Sequence[JsonPath], offset: int, splice: Splice, case: Json) -> Json:
+    """Splice the list at each path. The section starts at `offset` in it."""
     for path in paths:
         messages = list(get_at(case, path) or ())
         at, raw = offset + splice.at, splice.raw
         del messages[at : at + splice.removes]
         if raw is not None:
             # An agent keeps only one of two messages with the same id.
-            own = get_field(raw, "messageId")
-            if own is not None and any(get_field(each, "messageId") == own for each in messages):
+            own_id = get_field(raw, "messageId")
+            other_ids = (get_field(message, "messageId") for message in messages)
+            if own_id is not None and any(other_id == own_id for other_id in other_ids):
                 raw = {**raw, actual_key(raw, "messageId"): new_id()}
             messages.insert(at, raw)
         case = set_at(case, path, messages)
     return case
 
 
-def _in_openai_items(offset: int, restore_chat: Revert, splice: Splice, case: Json) -> Json:
+def _splice_openai_items(offset: int, restore_chat: Revert, splice: Splice, case: Json) -> Json:
     turns = group_items(get_at(case, MESSAGES_PATH))
     at = offset + splice.at
     turns[at : at + splice.removes] = [] if splice.raw is None else [splice.raw]
@@ -78,16 +85,18 @@ def _answered_calls(turns: Sequence[JsonObject]) -> list[list[bool]]:
     return answered
 
 
-def _in_exchanges(view: CaseView, splice: Splice, case: Json) -> Json:
+def _splice_exchanges(view: CaseView, splice: Splice, case: Json) -> Json:
+    """Splice a legacy history, which is a list of exchanges that each list their messages."""
     at, turns = splice.at, view.history
     if splice.removes and splice.raw is not None:
         return set_at(case, turns[at].path, splice.raw)
     flat = [(turn.raw, turn.opens_exchange) for turn in turns]
-    if at + splice.removes < len(turns):  # only a user message may open the next exchange
-        following = turns[at + splice.removes]
+    end = at + splice.removes
+    if end < len(turns):  # Only a user message may open the next exchange.
+        following = turns[end]
         flat[following.number] = (following.raw, following.message.role == USER)
     added = [] if splice.raw is None else [(splice.raw, splice.opens_exchange)]
-    flat[at : at + splice.removes] = added
+    flat[at:end] = added
     exchanges: list[list[JsonObject]] = []
     for raw, opens in flat:
         if opens or not exchanges:

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import accumulate, chain, islice, zip_longest
+from itertools import accumulate, chain, islice
 from textwrap import wrap
 from typing import NamedTuple
 
 from evalset._base.text import one_line, pluralize, shorten
 from evalset._features.diff.changes import Place, Row
 from evalset._features.diff.losses import loss_text
-from evalset._features.diff.report import outcome, scope_note, sides
+from evalset._features.diff.report import diff_lines, scope_note, status_text
 from evalset._features.diff.review import Baseline, ReviewedSet
 from evalset._features.diff.sets import CaseDiff, SetDiff, case_rows
 from evalset._features.diff.summary_blocks import (
@@ -55,11 +55,12 @@ class _SetSummary:
     head: list[Block]
     entries: list[_SummaryEntry]
     total: int  # of the entries, with those that are never listed
-    listed: list[list[Block]] = field(default_factory=list)
+    listed: list[list[Block]] = field(default_factory=list)  # the blocks of each entry that fits
 
     def blocks(self) -> Iterator[Block]:
         yield from chain(self.head, *self.listed)
-        if more := self.total - len(self.listed):
+        more = self.total - len(self.listed)
+        if more:
             yield Bullet([f"and {more:,} more" if self.listed else f"{more:,} not listed"])
 
 
@@ -70,39 +71,63 @@ def summary(sets: Sequence[ReviewedSet], baseline: Baseline, accepted: Weakening
 def summary_blocks(
     sets: Sequence[ReviewedSet], baseline: Baseline, accepted: Weakenings
 ) -> list[Block]:
-    """The room goes to what is accepted, each set's verdict, the cases, and then their text."""
+    """Build the summary within the size limit.
+
+    The room goes first to what is accepted, then to each set's verdict, then to the list of cases,
+    and last to their text.
+    """
     blocks = _opening(sets, baseline, accepted)
     shown = [each for each in sets if not each.is_same or each.is_across]
     room = _ROOM - markdown_size(blocks)
     sections: dict[ReviewedSet, _SetSummary] = {}
-    for reviewed in sorted(shown, key=lambda each: each.is_same):
+    for reviewed in sorted(shown, key=lambda each: each.is_same):  # Those that differ come first.
         section = _section(reviewed)
-        if (size := markdown_size(section.head) + _ROOM_FOR_A_NOTE) > room:
+        size = markdown_size(section.head) + _ROOM_FOR_A_NOTE
+        if size > room:
             break
         room -= size
         sections[reviewed] = section
-    more = len(shown) - len(sections)
-    if not _fill(list(sections.values()), room) or more:
+
+    all_entries_fit = _fill(list(sections.values()), room)
+    sets_left_out = len(shown) - len(sections)
+    if sets_left_out or not all_entries_fit:
         blocks.append(Text(_SHORTENED))
-    blocks += chain.from_iterable(sections[each].blocks() for each in shown if each in sections)
-    return [*blocks, Heading(3, f"And {pluralize(more, 'more set')}")] if more else blocks
+    for reviewed in shown:
+        if reviewed in sections:
+            blocks += sections[reviewed].blocks()
+    if sets_left_out:
+        blocks.append(Heading(3, f"And {pluralize(sets_left_out, 'more set')}"))
+    return blocks
 
 
 def _fill(sections: Sequence[_SetSummary], room: int) -> bool:
-    """The sets take turns, so that a large one leaves room for the others. True if all fits."""
-    turns = zip_longest(*([(each, entry) for entry in each.entries] for each in sections))
+    """List entries, and then add their folds, while there is room. Tell whether all of it fits."""
     listed = []
-    for section, entry in filter(None, chain.from_iterable(turns)):
-        if (room := room - markdown_size(entry.bullets)) < 0:
+    for section, entry in _entries_in_turns(sections):
+        room -= markdown_size(entry.bullets)
+        if room < 0:
             return False
-        section.listed.append(blocks := entry.bullets.copy())
+        blocks = entry.bullets.copy()
+        section.listed.append(blocks)
         listed.append((blocks, entry))
     for blocks, entry in listed:
         if fold := entry.fold():
-            if (room := room - markdown_size([fold])) < 0:
+            room -= markdown_size([fold])
+            if room < 0:
                 return False
             blocks.append(fold)
-    return all(len(each.listed) == each.total for each in sections)
+    return all(len(section.listed) == section.total for section in sections)
+
+
+def _entries_in_turns(
+    sections: Sequence[_SetSummary],
+) -> Iterator[tuple[_SetSummary, _SummaryEntry]]:
+    """Take one entry from each set in turn, so that a large set leaves room for the others."""
+    most = max((len(section.entries) for section in sections), default=0)
+    for index in range(most):
+        for section in sections:
+            if index < len(section.entries):
+                yield section, section.entries[index]
 
 
 def _code(text: str, length: int = 120) -> Code:
@@ -112,17 +137,28 @@ def _code(text: str, length: int = 120) -> Code:
 def _opening(sets: Sequence[ReviewedSet], baseline: Baseline, accepted: Weakenings) -> list[Block]:
     differing = sum(not reviewed.is_same for reviewed in sets)
     against = _code(baseline.revision) if baseline.kind == "git" else str(baseline)
-    verdict = f"{differing:,} with differences" if differing else "no difference"
-    if accepted and not differing:
+    if differing:
+        verdict = f"{differing:,} with differences"
+    elif accepted:
         verdict = "only the baseline differs"
-    skipped = ", ".join(sorted({each.diff.why_skipped for each in sets if each.diff} - {""})[:3])
-    start, reason, end = scope_note(skipped).partition(skipped or "\n")
+    else:
+        verdict = "no difference"
     return [
         Heading(2, "Evaluation set review"),
         *_accepted_blocks(accepted),
         Text([f"{pluralize(len(sets), 'set')} compared with ", against, f": {verdict}."]),
-        Text([start, _code(reason, 900), end] if skipped else [start]),
+        _scope_text(sets),
     ]
+
+
+def _scope_text(sets: Sequence[ReviewedSet]) -> Text:
+    reasons = {each.diff.why_skipped for each in sets if each.diff and each.diff.why_skipped}
+    if not reasons:
+        return Text([scope_note()])
+    why_skipped = ", ".join(sorted(reasons)[:3])
+    # The reasons can contain users' text, so they go in a code span.
+    start, reason, end = scope_note(why_skipped).partition(why_skipped)
+    return Text([start, _code(reason, 900), end])
 
 
 def _accepted_blocks(accepted: Weakenings) -> Iterator[Block]:
@@ -144,42 +180,59 @@ def _accepted_blocks(accepted: Weakenings) -> Iterator[Block]:
 
 
 def _section(reviewed: ReviewedSet) -> _SetSummary:
-    heading, diff = Heading(3, _code(reviewed.name)), reviewed.diff
+    heading = Heading(3, _code(reviewed.name))
+    diff = reviewed.diff
     if diff is None:
-        return _SetSummary([heading, Text(["Not compared: ", _code(reviewed.remark, 300)])], [], 0)
-    entries = [
-        _SummaryEntry([Bullet([title]), *_points(rows, losses)], partial(_before_and_after, rows))
-        for title, rows, losses in (
-            ("Files", diff.files, ()),
-            ("The set's own keys", diff.changed, diff.losses),
-        )
-        if rows or losses
-    ]
-    total = len(entries) + len(cases := diff.differing)
-    for case in cases[:_CASES_LISTED]:
-        bullet = Bullet([_code(case.case.label), ": ", Strong(outcome(case))])
-        points = _points(case.changed, case.losses)
-        entries.append(_SummaryEntry([bullet, *points], partial(_case_fold, diff, case)))
-    return _SetSummary([heading, Text(list(_set_verdict(reviewed, diff)))], entries, total)
+        reason = Text(["Not compared: ", _code(reviewed.remark, 300)])
+        return _SetSummary([heading, reason], entries=[], total=0)
+    entries = []
+    if diff.files:
+        entries.append(_entry_outside_cases("Files", diff.files, losses=()))
+    if diff.changed or diff.losses:
+        entries.append(_entry_outside_cases("The set's own keys", diff.changed, diff.losses))
+    cases = diff.differing
+    total = len(entries) + len(cases)
+    entries += [_case_entry(diff, case) for case in cases[:_CASES_LISTED]]
+    return _SetSummary([heading, _set_verdict(reviewed, diff)], entries, total)
 
 
-def _set_verdict(reviewed: ReviewedSet, diff: SetDiff) -> Iterator[str]:
+def _entry_outside_cases(
+    title: str, rows: Sequence[Row], losses: Sequence[Remark]
+) -> _SummaryEntry:
+    bullets = _change_bullets(rows, losses)
+    return _SummaryEntry([Bullet([title]), *bullets], partial(_before_and_after, rows))
+
+
+def _case_entry(diff: SetDiff, case: CaseDiff) -> _SummaryEntry:
+    title = Bullet([_code(case.case.label), ": ", Strong(status_text(case))])
+    bullets = _change_bullets(case.changed, case.losses)
+    return _SummaryEntry([title, *bullets], partial(_case_fold, diff, case))
+
+
+def _set_verdict(reviewed: ReviewedSet, diff: SetDiff) -> Text:
+    pieces = []
     if reviewed.remark:
         words, _, old_name = reviewed.remark.partition(" from ")
-        yield words.capitalize()
-        yield from (" from ", _code(old_name), ". ") if old_name else (". ",)
+        pieces.append(words.capitalize())
+        if old_name:
+            pieces += [" from ", _code(old_name)]
+        pieces.append(". ")
     if diff.is_across:
-        yield f"Converted from {diff.earlier.format} to {diff.later.format}"
-        cases_differ = any(c.changes or not (c.before and c.after) for c in diff.cases)
+        pieces.append(f"Converted from {diff.earlier.format} to {diff.later.format}")
+        cases_differ = any(
+            case.status in ("added", "removed") or case.changes for case in diff.cases
+        )
         is_same = not (diff.changed or diff.files or cases_differ)
-        yield ", with no difference in behaviour. " if is_same else ". "
-    yield f"Cases: {diff.tally()}."
+        pieces.append(", with no difference in behaviour. " if is_same else ". ")
+    pieces.append(f"Cases: {diff.tally()}.")
+    return Text(pieces)
 
 
-def _points(rows: Sequence[Row], losses: Sequence[Remark]) -> list[Bullet]:
+def _change_bullets(rows: Sequence[Row], losses: Sequence[Remark]) -> list[Bullet]:
     points = [[f"{row.change.kind}: ", _code(str(row.place))] for row in rows if row.change]
     points += [["lost: ", _code(loss_text(loss), 200)] for loss in losses]
-    if (more := len(points) - _CHANGES_LISTED) > 0:
+    more = len(points) - _CHANGES_LISTED
+    if more > 0:
         points[_CHANGES_LISTED:] = [[f"and {more:,} more"]]
     return [Bullet(point, 1) for point in points]
 
@@ -189,15 +242,17 @@ def _case_fold(diff: SetDiff, case: CaseDiff) -> Folded | None:
         return _before_and_after(case.changed)
     names = Place("case", field="name"), Place("case", field="id")
     rows = case_rows(case.case.node, diff.later if case.after else diff.earlier)
-    texts = row_lines(row for row in rows if row.place not in names)
-    lines = [line for text in texts for line in _wrapped(text.removeprefix("  "))]
+    lines = []
+    for line in row_lines(row for row in rows if row.place not in names):
+        lines += _wrapped(line.removeprefix("  "))
     return _fold("The new case" if case.after else "The case as it was", "text", lines)
 
 
 def _wrapped(line: str) -> list[str]:
     if len(line) <= _WIDTH:
         return [line]
-    margin = " " * min(len(line) - len(line.lstrip()) + 4, _WIDTH // 2)
+    indent = len(line) - len(line.lstrip())
+    margin = " " * min(indent + 4, _WIDTH // 2)
     line = shorten(line, _LONGEST_LINE)
     return wrap(line, _WIDTH, subsequent_indent=margin, break_on_hyphens=False)
 
@@ -206,22 +261,25 @@ def _before_and_after(rows: Sequence[Row]) -> Folded | None:
     lines = []
     for row in rows:
         lines.append(one_line(f"@@ {shorten(str(row.place), 120)} @@"))
-        found = list(islice(sides(row, colour=True), _LINES_OF_A_CHANGE + 1))
-        texts = ("".join(text for text, _ in line) for line in found[:_LINES_OF_A_CHANGE])
-        lines += (shorten(text, _LONGEST_LINE) for text in texts)
+        found = list(islice(diff_lines(row, colour=True), _LINES_OF_A_CHANGE + 1))
+        for line in found[:_LINES_OF_A_CHANGE]:
+            text = "".join(piece for piece, _ in line)
+            lines.append(shorten(text, _LONGEST_LINE))
         if len(found) > _LINES_OF_A_CHANGE:
             lines.append("  …")
     return _fold("Before and after", "diff", lines)
 
 
 def _fold(title: str, language: str, lines: list[str]) -> Folded | None:
-    """A long one loses its middle: the prompt and the expectation are at the end."""
+    """Fold the lines. If too long, cut the middle: the prompt and expectation are at the end."""
     head, tail = _lines_that_fit(lines), _lines_that_fit(lines[::-1])
-    if (skipped := len(lines) - head - tail) > 1:
+    skipped = len(lines) - head - tail
+    if skipped > 1:
         lines = [*lines[:head], f"… {skipped:,} lines are left out …", *lines[head + skipped :]]
     return Folded(title, language, lines) if lines else None
 
 
 def _lines_that_fit(lines: Sequence[str]) -> int:
+    """Count the first lines that fit in half of a fold."""
     sizes = accumulate(len(line) + 4 for line in lines)
     return sum(size <= _ROOM_FOR_A_FOLD // 2 for size in sizes)

@@ -50,12 +50,13 @@ def to_markdown(blocks: Iterable[Block]) -> str:
         continues = isinstance(block, Text | Bullet) and type(block) is type(last)
         if last is not None and not continues:
             lines.append("")
-        lines.append(_markdown(last := block))
+        lines.append(_markdown(block))
+        last = block
     return "\n".join(lines) + "\n"
 
 
 def markdown_size(blocks: Iterable[Block]) -> int:
-    """The most characters that they add to a text, also once its lines end in CRLF."""
+    """Return the most characters that the blocks add to a text, even with CRLF line endings."""
     return sum(len(text) + text.count("\n") + 4 for text in map(_markdown, blocks))
 
 
@@ -74,7 +75,12 @@ def _markdown(block: Block) -> str:
 
 
 def _inline(pieces: Iterable[str]) -> str:
-    return "".join(
-        code_span(each) if type(each) is Code else f"**{each}**" if type(each) is Strong else each
-        for each in pieces
-    )
+    return "".join(map(_piece_markdown, pieces))
+
+
+def _piece_markdown(piece: str) -> str:
+    if isinstance(piece, Code):
+        return code_span(piece)
+    if isinstance(piece, Strong):
+        return f"**{piece}**"
+    return piece

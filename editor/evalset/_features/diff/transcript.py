@@ -14,8 +14,8 @@ from evalset._model.frameworks import InputForm
 
 
 def transcript(state: State, input_form: InputForm = InputForm.UIPATH) -> Iterator[str]:
-    """Lines without line endings."""
-    yield from _titled("Set", compare_headers(state, state, context=True).rows)
+    """Yield the lines of the transcript, without line endings."""
+    yield from _titled("Set", compare_headers(state, state, with_unchanged=True).rows)
     yield f"  format: {state.format}"
     version = version_of(state)._replace(input_form=input_form)
     for case in state.cases:
@@ -24,21 +24,31 @@ def transcript(state: State, input_form: InputForm = InputForm.UIPATH) -> Iterat
 
 
 def entry_lines(entry: Entry, text: str) -> list[str]:
+    """Lay out an entry's text after its label."""
     first, *rest = visible(text).split("\n")
-    hanging = "    " if entry.label and isinstance(entry.value, str) else ""
-    indent = "  " * entry.depth + hanging
-    label = "  " * entry.depth + (f"{one_line(entry.label)}: " if entry.label else "")
-    return [label + first if first else label.rstrip(), *(line and indent + line for line in rest)]
+    indent = "  " * entry.depth
+    label = f"{indent}{one_line(entry.label)}: " if entry.label else indent
+    if entry.label and isinstance(entry.value, str):
+        indent += "    "
+    first_line = label + first if first else label.rstrip()
+    return [first_line, *_indented(rest, indent)]
+
+
+def _indented(lines: list[str], indent: str) -> list[str]:
+    return [indent + line if line else "" for line in lines]
 
 
 def _titled(title: str, rows: list[Row]) -> Iterator[str]:
-    name = next((row for row in rows if row.place == Place(title.lower(), field="name")), None)
-    yield f"{title}: {one_line(name.after[0].text()) if name else '(no name)'}"
-    yield from row_lines(each for each in rows if each is not name)
+    """Yield the lines of a set or a case, with its name in the first."""
+    name_place = Place(title.lower(), field="name")
+    name_row = next((row for row in rows if row.place == name_place), None)
+    name = one_line(name_row.after[0].text()) if name_row else "(no name)"
+    yield f"{title}: {name}"
+    yield from row_lines(row for row in rows if row is not name_row)
 
 
 def row_lines(rows: Iterable[Row]) -> Iterator[str]:
-    """The later side of each row, below the heading of its section."""
+    """Yield the later side of each row, below the heading of its section."""
     heading = None
     for row in rows:
         is_titled = row.place.section not in ("set", "case")
@@ -47,4 +57,4 @@ def row_lines(rows: Iterable[Row]) -> Iterator[str]:
             yield f"  {one_line(heading[0].upper() + heading[1:])}"
         indent = "    " if is_titled else "  "
         for entry in row.after:
-            yield from (line and indent + line for line in entry_lines(entry, entry.text()))
+            yield from _indented(entry_lines(entry, entry.text()), indent)

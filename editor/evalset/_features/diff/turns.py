@@ -1,8 +1,8 @@
 """Comparing the turns of one section."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
+from typing import NamedTuple
 
 from evalset._base.alignment import Similarity, align, by_similarity
 from evalset._base.diff import split_words
@@ -16,17 +16,39 @@ from evalset._features.diff.changes import (
     kind_of_change,
 )
 from evalset._features.diff.comparison import Comparison, Facts, restore_branches
-from evalset._features.diff.message_facts import TurnFacts, turn_facts
+from evalset._features.diff.message_facts import TurnFacts, text_name, turn_facts
 from evalset._features.diff.splices import Splice, Splicer
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, update_at
 from evalset._model.case_view import Turn
 from evalset._model.dialect import Dialect
-from evalset._model.messages import AGENT, USER, ItemKind, Part
+from evalset._model.messages import AGENT, USER, ChatMessage, ItemKind, Part
 from evalset._model.openai_messages import OPENAI_MESSAGES
 from evalset._model.stamps import fresh_stamps
 
 _ROLES = (USER, AGENT)
 _ITEMS: dict[ItemKind, str] = {"attachment": "attachment", "call": "tool call"}
+
+
+class _AlignedPair(NamedTuple):
+    """The indexes of a turn or an item in both versions. None means that a version lacks it."""
+
+    old: int | None
+    new: int | None
+    position: int  # where it is in the later version, or where it would be restored
+
+    @property
+    def number(self) -> int:
+        """Return the number to show. What was removed keeps its earlier number."""
+        if self.new is None and self.old is not None:
+            return self.old + 1
+        return self.position + 1
+
+
+class _WholeValue(NamedTuple):
+    """A turn or an item that is reported as one change, and not fact by fact."""
+
+    entries: list[Entry]  # to show
+    value: Json  # for JSON output
 
 
 def compare_turns(
@@ -37,160 +59,214 @@ def compare_turns(
     dialect: Dialect,
     splicer: Splicer,
 ) -> None:
-    """`dialect` and `splicer` say how the later version stores these turns."""
+    """Pair the turns and compare them. `dialect` and `splicer` are those of the later version."""
     olds = [turn_facts(comparison, turn) for turn in before]
     news = olds if after is before else [turn_facts(comparison, turn) for turn in after]
-    old_keys, new_keys = [each.fingerprint for each in olds], [each.fingerprint for each in news]
-    if old_keys == new_keys and not comparison.context:
+    old_keys = [each.fingerprint for each in olds]
+    new_keys = [each.fingerprint for each in news]
+    if old_keys == new_keys and not comparison.with_unchanged:
         return
-    words = cache(lambda text: set(split_words(text[:2000])) - {" "})
 
-    def similarity(old: int, new: int) -> float:
-        one, other = before[old].message, after[new].message
-        ours, theirs = (words(m.text) | {call.name for call in m.calls} for m in (one, other))
-        return 0.1 + len(ours & theirs) / (len(ours | theirs) or 1) if one.role == other.role else 0
-
-    for position, number, old, new in _aligned(old_keys, new_keys, similarity):
-        here = place._replace(turn=number)
+    for pair in _aligned(old_keys, new_keys, _turn_similarity(before, after)):
+        old, new = pair.old, pair.new
+        here = place._replace(turn=pair.number)
         if old is None or new is None or before[old].message.role != after[new].message.role:
             earlier = None if old is None else olds[old]
             later = None if new is None else news[new]
-            raw = _as_stored(earlier.turn, dialect) if earlier else None
-            opens = bool(earlier and earlier.turn.opens_exchange)
-            revert: Revert = partial(splicer, Splice(position, later is not None, raw, opens))
-            if earlier and raw is not earlier.turn.raw and earlier.turn.message.role not in _ROLES:
-                revert = cannot_revert
-            path = after[min(position, len(after) - 1)].path if after else None
+            splice = Splice(pair.position, removes=later is not None)
+            revert = _turn_revert(earlier, splice, dialect, splicer)
+            path = after[min(pair.position, len(after) - 1)].path if after else None
             _differ(comparison, here, _whole_turn(earlier), _whole_turn(later), path, revert)
         elif old_keys[old] != new_keys[new]:
             _TurnPair(comparison, here, olds[old], news[new], splicer).compare()
-        elif comparison.context:
-            comparison.same(here, *_whole_turn(news[new])[0])
+        elif comparison.with_unchanged:
+            comparison.same(here, *_whole_turn(news[new]).entries)
+
+
+def _turn_similarity(before: Sequence[Turn], after: Sequence[Turn]) -> Similarity:
+    """Rate pairs of turns by the words and tools that they share. Only equal roles can pair."""
+
+    @cache
+    def words(text: str) -> set[str]:
+        return set(split_words(text[:2000])) - {" "}
+
+    def terms(message: ChatMessage) -> set[str]:
+        return words(message.text) | {call.name for call in message.calls}
+
+    def similarity(old: int, new: int) -> float:
+        old_message, new_message = before[old].message, after[new].message
+        if old_message.role != new_message.role:
+            return 0
+        old_terms, new_terms = terms(old_message), terms(new_message)
+        return 0.1 + len(old_terms & new_terms) / (len(old_terms | new_terms) or 1)
+
+    return similarity
 
 
 def _aligned(
     before: Sequence[Hashable], after: Sequence[Hashable], similarity: Similarity
-) -> Iterator[tuple[int, int, int | None, int | None]]:
-    """Each pair, after its position in the later version and the number to show for it."""
+) -> Iterator[_AlignedPair]:
     position = 0
     for old, new in align(before, after, by_similarity(similarity)):
-        yield position, (position if old is None or new is not None else old) + 1, old, new
-        position += 0 if new is None else 1
+        yield _AlignedPair(old, new, position)
+        if new is not None:
+            position += 1
+
+
+def _turn_revert(
+    earlier: TurnFacts | None, splice: Splice, dialect: Dialect, splicer: Splicer
+) -> Revert:
+    """Return the function that applies `splice` and inserts the earlier turn, if there is one."""
+    if earlier is None:
+        return partial(splicer, splice)
+    turn = earlier.turn
+    raw = _as_stored(turn, dialect)
+    is_converted = raw is not turn.raw
+    if is_converted and turn.message.role not in _ROLES:
+        return cannot_revert
+    return partial(splicer, splice._replace(raw=raw, opens_exchange=turn.opens_exchange))
 
 
 def _as_stored(turn: Turn, dialect: Dialect) -> JsonObject:
+    """Return the turn's message as `dialect` stores it."""
     if turn.dialect is dialect:
         return turn.raw
-    if dialect is OPENAI_MESSAGES:  # never saved: a chat in another form is reverted as a whole
-        return dialect.build(turn.message._replace(attachments=()), turn.section, fresh_stamps())
-    return dialect.build(turn.message, turn.section, fresh_stamps())
+    message = turn.message
+    if dialect is OPENAI_MESSAGES:
+        # This is never saved, because a chat in another form is reverted as a whole.
+        message = message._replace(attachments=())
+    return dialect.build(message, turn.section, fresh_stamps())
 
 
-def _whole(facts: Facts | None) -> tuple[list[Entry], Json]:
-    """The entries to show, and the value for JSON output."""
+def _whole(facts: Facts | None) -> _WholeValue:
     if facts is None:
-        return [], ABSENT
-    entries = {name.strip('"'): fact.entry for name, fact in facts.items()}
-    return [each.entry for each in facts.values()], {n: e.value for n, e in entries.items()}
+        return _WholeValue([], ABSENT)
+    entries = [fact.entry for fact in facts.values()]
+    value = {name.strip('"'): fact.entry.value for name, fact in facts.items()}
+    return _WholeValue(entries, value)
 
 
-def _whole_turn(turn: TurnFacts | None) -> tuple[list[Entry], Json]:
-    if turn is None:
-        return [], ABSENT
-    entries, value = _whole(turn.own_facts())
-    value = {"role": turn.turn.message.role, **value}
+def _whole_turn(facts: TurnFacts | None) -> _WholeValue:
+    if facts is None:
+        return _WholeValue([], ABSENT)
+    entries, own_values = _whole(facts.own_facts())
+    value = {"role": facts.turn.message.role, **own_values}
     for kind in _ITEMS:
-        for number in range(turn.count(kind)):
-            more, item = _whole(turn.item_facts(kind, number))
-            entries += more
-            value.setdefault(kind + "s", []).append(item)
-    return entries, value
+        for number in range(facts.count(kind)):
+            item = _whole(facts.item_facts(kind, number))
+            entries += item.entries
+            value.setdefault(kind + "s", []).append(item.value)
+    return _WholeValue(entries, value)
 
 
 def _differ(
     comparison: Comparison,
     place: Place,
-    old: tuple[list[Entry], Json],
-    new: tuple[list[Entry], Json],
+    old: _WholeValue,
+    new: _WholeValue,
     path: JsonPath | None,
     revert: Revert,
 ) -> None:
-    change = Change(kind_of_change(old[1], new[1]), place, old[1], new[1], path, revert)
-    comparison.rows.append(Row(place, old[0], new[0], change))
+    change = Change(kind_of_change(old.value, new.value), place, old.value, new.value, path, revert)
+    comparison.rows.append(Row(place, old.entries, new.entries, change))
 
 
-@dataclass
 class _TurnPair:
-    """One turn in both versions."""
+    """Compares one turn in both versions, fact by fact."""
 
-    comparison: Comparison
-    place: Place
-    old: TurnFacts
-    new: TurnFacts
-    splicer: Splicer
-
-    def __post_init__(self) -> None:
-        self.turn = self.new.turn
-        self.source = _as_stored(self.old.turn, self.turn.dialect)
-
-    def edit(self, change: Revert) -> Revert:
-        """Turn a change of the later message into a change of its case."""
-        turn = self.turn
-        return lambda case: self.splicer(Splice(turn.number, True, change(turn.raw)), case)
+    def __init__(
+        self, comparison: Comparison, place: Place, old: TurnFacts, new: TurnFacts, splicer: Splicer
+    ) -> None:
+        self._comparison = comparison
+        self._place = place
+        self._old = old
+        self._new = new
+        self._splicer = splicer
+        self._old_raw = _as_stored(old.turn, new.turn.dialect)  # Reverts copy from this.
 
     def compare(self) -> None:
-        turn, texts = self.turn, self.old.turn.message.texts
-        joined = len(texts) != len(turn.message.texts)
-        numbers = {f"text {n + 1}" if n else "text": n for n in range(len(texts)) if not joined}
-
-        def revert(name: str, paths: tuple[JsonPath, ...]) -> Revert:
-            if name not in numbers:
-                return self.edit(partial(restore_branches, self.source, paths))
-            part, text = Part("text", numbers[name]), texts[numbers[name]]
-            write = turn.dialect.write
-            return self.edit(lambda raw: write(raw, turn.section, part, text, fresh_stamps()))
-
-        facts = [each.own_facts(joined=joined) for each in (self.old, self.new)]
-        self.comparison.compare(self.place, facts[0], facts[1], revert, turn.path)
+        self._compare_own_facts()
         for kind in _ITEMS:
             self._compare_items(kind)
 
+    def _compare_own_facts(self) -> None:
+        turn = self._new.turn
+        old_texts = self._old.turn.message.texts
+        joined = len(old_texts) != len(turn.message.texts)
+        text_numbers = {}
+        if not joined:
+            text_numbers = {text_name(number): number for number in range(len(old_texts))}
+
+        def revert(name: str, paths: tuple[JsonPath, ...]) -> Revert:
+            if name not in text_numbers:
+                return self._in_case(partial(restore_branches, self._old_raw, paths))
+            number = text_numbers[name]
+            part, text = Part("text", number), old_texts[number]
+            write = turn.dialect.write
+            return self._in_case(lambda raw: write(raw, turn.section, part, text, fresh_stamps()))
+
+        old_facts = self._old.own_facts(joined=joined)
+        new_facts = self._new.own_facts(joined=joined)
+        self._comparison.compare(self._place, old_facts, new_facts, revert, turn.path)
+
     def _compare_items(self, kind: ItemKind) -> None:
-        olds, news = (
-            [side.item_facts(kind, number) for number in range(side.count(kind))]
-            for side in (self.old, self.new)
-        )
-        old_keys, new_keys = list(map(_fingerprint, olds)), list(map(_fingerprint, news))
+        """Pair the attachments or the tool calls, and compare them."""
+        olds = [self._old.item_facts(kind, number) for number in range(self._old.count(kind))]
+        news = [self._new.item_facts(kind, number) for number in range(self._new.count(kind))]
+        old_keys = [_fingerprint(facts) for facts in olds]
+        new_keys = [_fingerprint(facts) for facts in news]
 
         def similarity(old: int, new: int) -> float:
             same_name = olds[old]["name"].entry == news[new]["name"].entry
             return (2.1 if same_name else 0.1) + len(old_keys[old] & new_keys[new])
 
-        key, slots = self.turn.dialect.slots(self.turn.raw, kind)
-        source_key, source_slots = self.turn.dialect.slots(self.source, kind)
-        sources = [self.source[source_key][slot] for slot in source_slots]
-        for position, number, old, new in _aligned(old_keys, new_keys, similarity):
-            place = self.place.at(f"{_ITEMS[kind]} {number}")
-            slot = slots[position] if position < len(slots) else len(self.turn.raw.get(key) or ())
-            source = sources[old : old + 1] if old is not None else []
-            path = self.turn.path_of((key, slot))
+        # A slot is an item's index in the message's list, which can hold other things too.
+        turn = self._new.turn
+        key, slots = turn.dialect.slots(turn.raw, kind)
+        old_key, old_slots = turn.dialect.slots(self._old_raw, kind)
+        old_items = [self._old_raw[old_key][slot] for slot in old_slots]
+        for pair in _aligned(old_keys, new_keys, similarity):
+            old, new = pair.old, pair.new
+            place = self._place.at(f"{_ITEMS[kind]} {pair.number}")
+            if pair.position < len(slots):
+                slot = slots[pair.position]
+            else:
+                slot = len(turn.raw.get(key) or ())
+            path = turn.path_of((key, slot))
+            # This is empty also if the later format cannot store the earlier item.
+            restored = [] if old is None else old_items[old : old + 1]
             if old is None or new is None:
-                revert = self.edit(partial(_spliced, key, slot, new is not None, source))
+                revert = self._in_case(partial(_splice_items, key, slot, new is not None, restored))
                 earlier = None if old is None else olds[old]
                 later = None if new is None else news[new]
-                _differ(self.comparison, place, _whole(earlier), _whole(later), path, revert)
+                _differ(self._comparison, place, _whole(earlier), _whole(later), path, revert)
             else:
-                revert_item = partial(self._revert_item, (key, slot), source[0] if source else {})
-                self.comparison.compare(place, olds[old], news[new], revert_item, path)
+                old_item = restored[0] if restored else {}
+                revert_item = partial(self._revert_item, (key, slot), old_item)
+                self._comparison.compare(place, olds[old], news[new], revert_item, path)
 
-    def _revert_item(self, at: JsonPath, item: Json, _: str, paths: Sequence[JsonPath]) -> Revert:
-        return self.edit(lambda raw: update_at(raw, at, partial(restore_branches, item, paths)))
+    def _revert_item(
+        self, item_path: JsonPath, old_item: Json, _name: str, paths: Sequence[JsonPath]
+    ) -> Revert:
+        restore_item = partial(restore_branches, old_item, paths)
+        return self._in_case(lambda raw: update_at(raw, item_path, restore_item))
+
+    def _in_case(self, change: Revert) -> Revert:
+        """Turn a change of the later message into a change of its case."""
+        turn = self._new.turn
+
+        def change_case(case: Json) -> Json:
+            return self._splicer(Splice(turn.number, removes=True, raw=change(turn.raw)), case)
+
+        return change_case
 
 
 def _fingerprint(facts: Facts) -> frozenset[tuple[str, str]]:
     return frozenset((name, fact.entry.fingerprint) for name, fact in facts.items())
 
 
-def _spliced(key: str, slot: int, removes: bool, added: list[Json], raw: JsonObject) -> JsonObject:
+def _splice_items(
+    key: str, slot: int, removes: bool, added: list[Json], raw: JsonObject
+) -> JsonObject:
     items = raw.get(key) or []
     return {**raw, key: [*items[:slot], *added, *items[slot + removes :]]}

@@ -1,6 +1,7 @@
 """What a conversion would do, or what a change accepts, in a few sentences."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from evalset._base.text import pluralize, quoted, short_list
@@ -28,32 +29,45 @@ def accepted_verdict(accepted: Weakenings) -> list[ReviewFinding]:
 
 
 def pending_plans(sets: Sequence[ReviewedSet]) -> list[ConversionPlan]:
-    """For the sets that can be converted, and are not in the target format yet."""
+    """List the plans of the sets that can be converted, and are not in the target format yet."""
     return [each.plan for each in sets if each.plan and each.plan.changes_format]
 
 
 def conversion_verdict(sets: Sequence[ReviewedSet], target: Format) -> list[ReviewFinding]:
-    """The worst first. A finding is "good" only if every set was compared and none differs."""
+    """List the findings, the worst first.
+
+    A finding is "good" only if every set was compared and none differs.
+    """
     plans = pending_plans(sets)
     diffs = [each.diff for each in sets if each.diff and each.diff.is_across]
     findings = [*_failures(sets), *_differences(diffs, target), *_losses(plans, diffs, target)]
-    same = sum(case.status == "identical" for diff in diffs for case in diff.cases)
-    cases = pluralize(same, "other case" if findings else "case")
-    if len(sets) > 1 and not findings:
-        cases += f" in {pluralize(len(plans), 'set')}"
-    sentence = f"{cases} {'means' if same == 1 else 'mean'} the same in {target}."
-    if findings:
-        findings += [ReviewFinding("muted", sentence)] if same else []
-    elif not plans:
-        subject = "This set is" if len(sets) == 1 else f"All {len(sets):,} sets are"
-        findings = [ReviewFinding("good", f"{subject} {target} already.")]
-    elif same:
-        findings = [ReviewFinding("good", f"{sentence} Nothing is lost.")]
-    else:
-        findings = [
-            ReviewFinding("good", f"There are no cases. The settings mean the same in {target}.")
-        ]
+    identical = 0
+    for diff in diffs:
+        identical += sum(case.status == "identical" for case in diff.cases)
+    if not findings:
+        findings.append(ReviewFinding("good", _all_same_text(sets, identical, target)))
+    elif identical:
+        cases = pluralize(identical, "other case")
+        findings.append(ReviewFinding("muted", _same_text(cases, identical, target)))
     return [*findings, *_warnings(plans, is_project=len(sets) > 1)]
+
+
+def _all_same_text(sets: Sequence[ReviewedSet], identical: int, target: Format) -> str:
+    plans = pending_plans(sets)
+    if not plans:
+        subject = "This set is" if len(sets) == 1 else f"All {len(sets):,} sets are"
+        return f"{subject} {target} already."
+    if not identical:
+        return f"There are no cases. The settings mean the same in {target}."
+    cases = pluralize(identical, "case")
+    if len(sets) > 1:
+        cases += f" in {pluralize(len(plans), 'set')}"
+    return f"{_same_text(cases, identical, target)} Nothing is lost."
+
+
+def _same_text(cases: str, count: int, target: Format) -> str:
+    verb = "means" if count == 1 else "mean"
+    return f"{cases} {verb} the same in {target}."
 
 
 def _failures(sets: Sequence[ReviewedSet]) -> Iterator[ReviewFinding]:
@@ -63,33 +77,45 @@ def _failures(sets: Sequence[ReviewedSet]) -> Iterator[ReviewFinding]:
 
 
 def _differences(diffs: Sequence[SetDiff], target: Format) -> Iterator[ReviewFinding]:
-    cases = [case for diff in diffs for case in diff.differing if case.changed or not case.losses]
+    cases = 0
+    for diff in diffs:
+        # A case that only has losses is reported with the losses.
+        cases += sum(1 for case in diff.differing if case.changed or not case.losses)
     if cases:
-        amount = pluralize(len(cases), "case")
+        amount = pluralize(cases, "case")
         yield ReviewFinding("error", f"{amount} would not mean the same in {target}.")
-    if count := sum(1 for diff in diffs if diff.changed):
-        amount = pluralize(count, "set")
-        yield ReviewFinding(
-            "error", f"The settings of {amount} would not mean the same in {target}."
-        )
+    changed_sets = sum(1 for diff in diffs if diff.changed)
+    if changed_sets:
+        subject = f"The settings of {pluralize(changed_sets, 'set')}"
+        yield ReviewFinding("error", f"{subject} would not mean the same in {target}.")
 
 
 def _losses(
     plans: Sequence[ConversionPlan], diffs: Sequence[SetDiff], target: Format
 ) -> Iterator[ReviewFinding]:
-    losses = [loss for plan in plans for loss in plan.conversion.losses]
-    compared = sum(len(diff.losses) + sum(len(c.losses) for c in diff.cases) for diff in diffs)
-    if count := max(len(losses), compared):
-        first = f"{':' if count == 1 else '. The first:'} {losses[0]}" if losses else ""
-        yield ReviewFinding("warning", f"{pluralize(count, 'loss', 'losses')} in {target}{first}.")
+    planned = list(chain.from_iterable(plan.conversion.losses for plan in plans))
+    compared = 0
+    for diff in diffs:
+        compared += len(diff.losses) + sum(len(case.losses) for case in diff.cases)
+    count = max(len(planned), compared)
+    if not count:
+        return
+    text = f"{pluralize(count, 'loss', 'losses')} in {target}"
+    if planned and count == 1:
+        text += f": {planned[0]}"
+    elif planned:
+        text += f". The first: {planned[0]}"
+    yield ReviewFinding("warning", f"{text}.")
 
 
 def _warnings(plans: Sequence[ConversionPlan], *, is_project: bool) -> Iterator[ReviewFinding]:
-    if low_code := sum(LOW_CODE_WARNING in plan.warnings for plan in plans):
+    low_code = sum(LOW_CODE_WARNING in plan.warnings for plan in plans)
+    if low_code:
         text = "This is a low-code agent's set."
         if len(plans) > 1:
             text = f"Low-code agents own {low_code:,} of these sets."
         yield ReviewFinding("warning", f"{text} Studio Web keeps those in the legacy format.")
     for plan in plans:
-        for warning in (each for each in plan.warnings if each != LOW_CODE_WARNING):
-            yield ReviewFinding("warning", f"{plan.name}: {warning}" if is_project else warning)
+        for warning in plan.warnings:
+            if warning != LOW_CODE_WARNING:
+                yield ReviewFinding("warning", f"{plan.name}: {warning}" if is_project else warning)

@@ -20,7 +20,7 @@ _EXPECTATIONS = ("response", "output", "behavior", "criteria")
 
 
 class WeakeningKind(Enum):
-    """The gravest first. Each has a noun, and what is said of one and of several."""
+    """The kinds, the most serious first. Each has a noun, and its singular and plural phrase."""
 
     UNREADABLE = ("baseline", "was not compared", "were not compared")
     NOW_FAILING = ("case", "went from passing to failing", "went from passing to failing")
@@ -52,7 +52,7 @@ Weakenings: TypeAlias = Mapping[WeakeningKind, Sequence[Weakening]]
 def all_weakenings(
     sets: Sequence[ReviewedSet], against: Baseline, in_baselines: Sequence[Weakening]
 ) -> Weakenings:
-    """Group them by kind. What both a set and its baseline show is listed once."""
+    """Group the weakenings by kind. What both a set and its baseline show is listed once."""
     if against.kind != "git":
         return {}
     known = {(each.kind, each.name, each.set) for each in in_baselines}
@@ -71,7 +71,7 @@ class _PlacedCase(NamedTuple):
 
     @property
     def evaluators(self) -> list[str]:
-        """The ids of those that score it."""
+        """List the ids of the evaluators that score the case."""
         criteria = CaseCriteria(self.case.node.peek(), self.version.format)
         return list(criteria.running(self.version.evaluator_ids))
 
@@ -98,6 +98,7 @@ def _set_weakenings(sets: Sequence[ReviewedSet]) -> Iterator[Weakening]:
             else:
                 yield from _case_weakenings(old, new, case.changed, detached)
 
+    # A case that moved to another set is compared with its old version, and is not "removed".
     old_cases = identities([each.case for each in removed])
     moves = match_moved_cases(old_cases, identities([each.case for each in added]))
     for target, origin in moves.items():
@@ -113,14 +114,14 @@ def _set_weakenings(sets: Sequence[ReviewedSet]) -> Iterator[Weakening]:
 
 
 def _edited_evaluators(diff: SetDiff) -> set[str]:
-    """One that was only attached or detached does not count."""
+    """Return the changed evaluators that both versions of the set use."""
     return diff.changed_evaluators & {*diff.earlier.evaluator_ids} & {*diff.later.evaluator_ids}
 
 
 def _case_weakenings(
     old: _PlacedCase, new: _PlacedCase, rows: Sequence[Row], detached: Sequence[str]
 ) -> Iterator[Weakening]:
-    """Only a person can tell whether an edited expectation is looser, so each is listed."""
+    """List every edit of an expectation, because only a person can tell whether it is looser."""
     before, now = old.evaluators, new.evaluators
     losses = [f"no longer scored by {id}" for id in before if id not in now and id not in detached]
     started_or_stopped = set(before).symmetric_difference(now)
