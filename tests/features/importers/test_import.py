@@ -234,3 +234,13 @@ def test_an_empty_reply_is_no_answer(imported):
     cases, notes = imported(chat)
     assert cases[1] == ["user: Hi", "assistant: Hello", "user: Bye", "=>"]
     assert len(notes) == 1 and "this prompt has no answer" in notes[0]
+
+
+@pytest.mark.parametrize("source", ['""', '""\n" "\n', "```\n\n```"])
+def test_quotes_or_a_fence_around_nothing_are_empty(refused, source):
+    assert "it is empty" in refused(source)
+
+
+def test_a_list_of_prompts_may_end_with_an_empty_cell(imported):
+    cases, _ = imported('Where is it?\nWhen is it?\n""\n')
+    assert cases == [["user: Where is it?", "=>"], ["user: When is it?", "=>"]]

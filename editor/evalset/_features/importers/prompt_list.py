@@ -2,6 +2,7 @@
 
 import re
 
+from evalset._base.errors import EvalSetError
 from evalset._base.notes import Notes
 from evalset._features.importers.chat import Source
 from evalset._features.importers.table import Sheet, SheetRow
@@ -20,5 +21,8 @@ def read(text: str, name: str) -> Source:
             line = _BULLET.sub("", line, count=1)
         if quoted := _QUOTED.fullmatch(line):
             line = quoted[1].replace('""', '"')
-        rows.append(SheetRow(number, [line]))
+        if line.strip():
+            rows.append(SheetRow(number, [line]))
+    if not rows:
+        raise EvalSetError("it is empty")
     return Source(name, "a list", Notes(), sheets=[Sheet(rows)])
