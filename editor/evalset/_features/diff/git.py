@@ -15,6 +15,10 @@ class NotInRevisionError(EvalSetError):
     """The repository and the revision exist, but the file is not in that revision."""
 
 
+class UntrackedError(NotInRevisionError):
+    """The file was never added to git."""
+
+
 class Revision(NamedTuple):
     name: str  # as the user gave it
     root: Path
@@ -26,9 +30,9 @@ class Revision(NamedTuple):
         if not self._run("ls-tree", "--name-only", self.tree, "--", inner):
             if self._run("ls-files", "--", inner):
                 message = f"this file is not in {self.name}: it was added later"
-            else:
-                message = f"this file is untracked, so git has no version of it in {self.name}"
-            raise NotInRevisionError(message, file=str(path))
+                raise NotInRevisionError(message, file=str(path))
+            message = f"this file is untracked, so git has no version of it in {self.name}"
+            raise UntrackedError(message, file=str(path))
         return self._run("cat-file", "--filters", f"{self.tree}:{inner}")
 
     def read_staged(self, path: Path) -> bytes:

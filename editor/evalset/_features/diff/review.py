@@ -12,7 +12,7 @@ from evalset._document.discovery import find_sets
 from evalset._document.document import Document
 from evalset._document.state import State
 from evalset._features.diff.files import FileVersions
-from evalset._features.diff.git import NotInRevisionError, real_path
+from evalset._features.diff.git import NotInRevisionError, UntrackedError, real_path
 from evalset._features.diff.history import GitHistory
 from evalset._features.diff.losses import case_losses, header_losses
 from evalset._features.diff.sets import SetDiff, compare_sets
@@ -194,7 +194,7 @@ def _compare_with_git(
     except NotInRevisionError as error:
         if folder is None:
             raise
-        reviewed.remark = "new, untracked" if "untracked" in error.message else "new"
+        reviewed.remark = "new, untracked" if isinstance(error, UntrackedError) else "new"
         reviewed.compare(document.state.with_cases(()), document.state)
         return
     if old_path:

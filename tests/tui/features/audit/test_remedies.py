@@ -17,7 +17,7 @@ from support.files import agent, legacy_case, legacy_set
 from support.sdk import sdk_accepts
 
 PATIENCE = 150
-TIME = ["21:30", "9:30 pm", "9.30 pm"]
+TIME = ["21:30", "9:30 pm", "9.30 pm", "9:30 in the evening"]
 
 
 async def test_each_remedy_clears_its_findings(editor, tmp_path):
