@@ -1,7 +1,7 @@
-"""Attaching and detaching an evaluator: the set's list, and in v1 the criteria of every case."""
+"""Attaches and detaches evaluators. This changes the set's list, and in v1 each case's criteria."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from evalset._base.progress import track
@@ -17,11 +17,13 @@ from evalset._model.keys import LEGACY_CRITERIA
 
 
 class AttachPlan(NamedTuple):
+    """The changes that attach or detach evaluators."""
+
     header: JsonObject
-    cases: Mapping[CaseKey, Json]
-    left: int  # cases that got no criteria (attach), or that keep theirs (detach)
-    without_facts: Sequence[DocumentCase] = ()  # Key facts found nothing to require in these
-    without_words: Sequence[DocumentCase] = ()  # it found only tool calls
+    cases: Mapping[CaseKey, Json]  # the new value of each changed case
+    left: int  # how many cases got no criteria when attaching, or keep theirs when detaching
+    without_facts: Sequence[DocumentCase] = ()  # Key facts found nothing to require in these.
+    without_words: Sequence[DocumentCase] = ()  # Key facts found only tool calls in these.
 
     def apply(self, transaction: Transaction) -> None:
         transaction.set_value(None, self.header)
@@ -29,52 +31,66 @@ class AttachPlan(NamedTuple):
 
 
 def plan_attach(document: Document, *evaluators: Evaluator) -> AttachPlan:
-    header, context = document.state.header, document.context
+    header = document.state.header
+    context = document.context
     for evaluator in evaluators:
         if evaluator.id not in context.evaluator_ids:
             header = evaluator_refs.with_evaluator(header, evaluator.id)
 
-    changed, skipping = {}, 0
+    changed = {}
+    skipping = 0
     gaps: dict[FactGap | None, list[DocumentCase]] = defaultdict(list)
-    for case in track(document.cases if document.traits.has_criteria else (), "updating"):
-        old = value = case.node.peek()
+    for case in _cases_to_update(document):
+        original = case.node.peek()
+        value = original
         for evaluator in evaluators:
             value = _with_criteria(value, evaluator, context)
             if evaluator.reads_facts:
                 gaps[fact_gap(value, document.format, evaluator.id)].append(case)
-        if value is not old:
+        if value is not original:
             changed[case.key] = value
-        if any(each.id not in CaseCriteria(value).entries for each in evaluators):
+        entries = CaseCriteria(value).entries
+        if any(evaluator.id not in entries for evaluator in evaluators):
             skipping += 1
     return AttachPlan(header, changed, skipping, gaps[FactGap.NO_FACTS], gaps[FactGap.NO_WORDS])
+
+
+def plan_detach(document: Document, evaluator_id: str) -> AttachPlan:
+    context = document.context
+    drafted = {key for key, path in document.state.drafts if path[1:2] == (evaluator_id,)}
+    changed = {}
+    keeping = 0
+    for case in _cases_to_update(document):
+        value = case.node.peek()
+        if evaluator_id not in CaseCriteria(value).entries:
+            continue
+        new_value = criteria_edits.without_criteria(value, evaluator_id, context)
+        if new_value is None or case.key in drafted:
+            keeping += 1
+        else:
+            changed[case.key] = new_value
+    header = evaluator_refs.without_evaluator(document.state.header, evaluator_id)
+    return AttachPlan(header, changed, keeping)
+
+
+def _cases_to_update(document: Document) -> Iterable[DocumentCase]:
+    cases = document.cases if document.traits.has_criteria else ()
+    return track(cases, "updating")
 
 
 def _with_criteria(case: Json, evaluator: Evaluator, context: SetContext) -> Json:
     """Add the criteria that the case implies, unless it has its own."""
     entry = CaseCriteria(case).entries.get(evaluator.id, ABSENT)
     if evaluator.reads_facts and isinstance(entry, dict) and entry.keys() == set(LEGACY_CRITERIA):
-        # Migrating gives these to every evaluator of a legacy set.
+        # Migration gives these criteria to every evaluator of a legacy set. They are not facts.
         case = criteria_edits.without_criteria(case, evaluator.id, context) or case
     criteria = CaseCriteria(case)
     entry = criteria.entries.get(evaluator.id, ABSENT)
-    has_own = entry is not ABSENT and not (evaluator.reads_facts and entry == {})
+    has_empty_facts = evaluator.reads_facts and entry == {}
+    has_own = entry is not ABSENT and not has_empty_facts
     if has_own or not criteria.is_readable:
         return case
-    found = criteria_edits.implied_criteria(case, evaluator, context)
-    if found is None or found.value == entry:
+    implied = criteria_edits.implied_criteria(case, evaluator, context)
+    if implied is None or implied.value == entry:
         return case
-    return set_at(case, criteria.path(evaluator.id), found.value)
-
-
-def plan_detach(document: Document, evaluator_id: str) -> AttachPlan:
-    changed, keeping, context = {}, 0, document.context
-    drafted = {key for key, path in document.state.drafts if path[1:2] == (evaluator_id,)}
-    for case in track(document.cases if document.traits.has_criteria else (), "updating"):
-        if evaluator_id in CaseCriteria(value := case.node.peek()).entries:
-            rest = criteria_edits.without_criteria(value, evaluator_id, context)
-            if rest is None or case.key in drafted:
-                keeping += 1
-            else:
-                changed[case.key] = rest
-    header = evaluator_refs.without_evaluator(document.state.header, evaluator_id)
-    return AttachPlan(header, changed, keeping)
+    return set_at(case, criteria.path(evaluator.id), implied.value)

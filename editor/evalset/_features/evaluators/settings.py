@@ -1,4 +1,4 @@
-"""Creating and changing evaluator files. A change leaves the rest of the file's text alone."""
+"""Creates and changes evaluator files. A change leaves the rest of the file's text alone."""
 
 import os
 import re
@@ -26,11 +26,7 @@ from evalset._json.values import (
     without,
 )
 from evalset._json.write import write
-from evalset._model.evaluator_kinds import (
-    DEFAULT,
-    SETTINGS,
-    EvaluatorKind,
-)
+from evalset._model.evaluator_kinds import DEFAULT, SETTINGS, EvaluatorKind
 from evalset._model.evaluators import Evaluator
 from evalset._model.keys import actual_key
 from evalset._model.stamps import new_id, now
@@ -42,11 +38,12 @@ _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
 class SettingsConflictError(EvalSetError):
-    """Settings that are to be saved have other new values in the file."""
+    """Another program changed some of the settings that are about to be saved."""
 
     def __init__(self, keys: list[str], on_disk: JsonObject) -> None:
         super().__init__(f"another program changed {', '.join(keys)}")
-        self.keys, self._on_disk = keys, on_disk
+        self.keys = keys
+        self._on_disk = on_disk
 
     def with_disk_values(self, settings: JsonObject) -> JsonObject:
         theirs = {key: self._on_disk[key] for key in self.keys if key in self._on_disk}
@@ -54,7 +51,7 @@ class SettingsConflictError(EvalSetError):
 
 
 def first_settings(kind: EvaluatorKind, name: str, model: str) -> JsonObject:
-    """The settings of a new evaluator. A v1 judge without a prompt uses UiPath's."""
+    """Return the settings of a new evaluator. A v1 judge without a prompt uses UiPath's."""
     settings = {"name": name}
     if "targetOutputKey" in kind.settings:
         settings["targetOutputKey"] = "*"
@@ -68,7 +65,8 @@ def first_settings(kind: EvaluatorKind, name: str, model: str) -> JsonObject:
 def settings_schema(
     kind: EvaluatorKind, targets: Sequence[str], models: Sequence[str]
 ) -> JsonObject:
-    properties = {key: dict(SETTINGS[key]) for key in ("name", *kind.settings, "description")}
+    """Build the schema of the settings form. `targets` and `models` are offered as examples."""
+    properties = {key: dict(SETTINGS[key]) for key in _form_keys(kind)}
     for key, examples in (("targetOutputKey", targets), ("model", models)):
         if key in properties:
             properties[key]["examples"] = list(examples)
@@ -81,11 +79,12 @@ def settings_schema(
 
 
 def settings_of(evaluator: Evaluator, kind: EvaluatorKind) -> JsonObject:
-    found = {
-        key: get_at(evaluator.raw, _setting_path(evaluator.raw, kind, key), ABSENT)
-        for key in ("name", *kind.settings, "description")
-    }
-    return {key: value for key, value in found.items() if value is not ABSENT}
+    settings = {}
+    for key in _form_keys(kind):
+        value = get_at(evaluator.raw, _setting_path(evaluator.raw, kind, key), ABSENT)
+        if value is not ABSENT:
+            settings[key] = value
+    return settings
 
 
 def create(
@@ -95,55 +94,86 @@ def create(
     taken_ids: Collection[str],
     code: str = "",
 ) -> Evaluator:
-    """Write a new file, named after the evaluator. It never replaces one.
+    """Write a new file, named after the evaluator. It never replaces an existing file.
 
     `code` is the "file://file.py:Class" of a custom evaluator.
     """
     _validate(kind, {}, settings)
-    stem = "-".join(re.findall("[a-z0-9]+", settings["name"].lower()))[:60] or "evaluator"
-    stem = next(
-        each
-        for each in numbered_names(stem, "-")
-        if each not in taken_ids
-        and not _RESERVED_ON_WINDOWS.fullmatch(each)
-        and not os.path.lexists(folder / f"{each}.json")
-    )
-    path = folder / f"{stem}.json"
-    raw: JsonObject
+    path = _free_path(folder, settings["name"], taken_ids)
     if kind.traits.has_config:
-        raw = {"version": "1.0", "id": stem, "evaluatorTypeId": kind.id}
-        raw |= {"evaluatorSchema": code} if code else {}
-        for key, value in settings.items():
-            raw = _with_setting(raw, kind, key, value)
+        raw = _new_v1_evaluator(path.stem, kind, settings, code)
     else:
-        raw = {"fileName": path.name, "id": new_id(), "name": "", "description": ""}
-        raw |= {"category": kind.id[0], "type": kind.id[1], "targetOutputKey": "*"}
-        raw |= {**settings, "createdAt": now(), "updatedAt": now()}
-        raw["description"] = raw["description"] or ""
+        raw = _new_legacy_evaluator(path.name, kind, settings)
     with os_errors("create it", folder):
         folder.mkdir(exist_ok=True)
     write_atomically(path, UTF8.encode([write(raw), "\n"]))
     return Evaluator(raw["id"], path, raw)
 
 
-def update(path: Path, kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> bool:
-    """Write the settings that differ into the file as it is now, so others' changes stay.
+def _free_path(folder: Path, name: str, taken_ids: Collection[str]) -> Path:
+    """Choose a path that does not exist yet, and whose stem can also be the evaluator's id."""
 
-    Returns whether it wrote. Raises `SettingsConflictError` if one is no longer `old` in the file.
+    def is_free(stem: str) -> bool:
+        if stem in taken_ids or _RESERVED_ON_WINDOWS.fullmatch(stem):
+            return False
+        return not os.path.lexists(folder / f"{stem}.json")
+
+    words = re.findall("[a-z0-9]+", name.lower())
+    wanted = "-".join(words)[:60] or "evaluator"
+    stem = next(filter(is_free, numbered_names(wanted, "-")))
+    return folder / f"{stem}.json"
+
+
+def _new_v1_evaluator(id: str, kind: EvaluatorKind, settings: JsonObject, code: str) -> JsonObject:
+    raw: JsonObject = {"version": "1.0", "id": id, "evaluatorTypeId": kind.id}
+    if code:
+        raw["evaluatorSchema"] = code
+    for key, value in settings.items():
+        raw = _with_setting(raw, kind, key, value)
+    return raw
+
+
+def _new_legacy_evaluator(file_name: str, kind: EvaluatorKind, settings: JsonObject) -> JsonObject:
+    raw = {
+        "fileName": file_name,
+        "id": new_id(),
+        "name": "",
+        "description": "",
+        "category": kind.id[0],
+        "type": kind.id[1],
+        "targetOutputKey": "*",
+        **settings,
+        "createdAt": now(),
+        "updatedAt": now(),
+    }
+    raw["description"] = raw["description"] or ""
+    return raw
+
+
+def update(path: Path, kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> bool:
+    """Write the changed settings into the file as it is now, so that others' changes stay.
+
+    Returns whether it wrote the file. Raises `SettingsConflictError` if another program has given
+    one of these settings a different new value.
     """
     _validate(kind, old, new)
     with errors_in(str(path)):
         text, encoding = decode_json(read_bytes(path))
-        raw = first = parse(text)
-        if not isinstance(raw, dict) or (evaluator := Evaluator("", path, raw)).kind != kind:
+        original = parse(text)
+        evaluator = Evaluator("", path, original)
+        if not isinstance(original, dict) or evaluator.kind != kind:
             raise EvalSetError(f'it is no longer an evaluator of the kind "{kind.title}"')
+
     on_disk = settings_of(evaluator, kind)
-    keys = [key for key in _changed(old, new) if key in _changed(on_disk, new)]
-    if conflicts := [key for key in keys if key in _changed(old, on_disk)]:
+    to_write = [key for key in _changed_keys(old, new) if _differs(key, on_disk, new)]
+    conflicts = [key for key in to_write if _differs(key, old, on_disk)]
+    if conflicts:
         raise SettingsConflictError(conflicts, on_disk)
-    for key in keys:
+
+    raw = original
+    for key in to_write:
         raw = _with_setting(raw, kind, key, new.get(key, ABSENT))
-    if raw is first:
+    if raw is original:
         return False
     if "updatedAt" in raw:
         raw = {**raw, "updatedAt": now()}
@@ -153,49 +183,70 @@ def update(path: Path, kind: EvaluatorKind, old: JsonObject, new: JsonObject) ->
     return True
 
 
-def _changed(old: JsonObject, new: JsonObject) -> list[str]:
-    return [k for k in {**old, **new} if not identical(old.get(k, ABSENT), new.get(k, ABSENT))]
+def _changed_keys(old: JsonObject, new: JsonObject) -> list[str]:
+    return [key for key in old | new if _differs(key, old, new)]
+
+
+def _differs(key: str, left: JsonObject, right: JsonObject) -> bool:
+    return not identical(left.get(key, ABSENT), right.get(key, ABSENT))
 
 
 def _with_setting(raw: JsonObject, kind: EvaluatorKind, key: str, value: Json) -> Json:
     path = _setting_path(raw, kind, key)
-    if key == DEFAULT:  # UiPath refuses default criteria that lack their text
-        path, value = path[:-1], {path[-1]: value} if value not in (ABSENT, "") else ABSENT
-    return set_or_remove(raw, path, value)
+    if key != DEFAULT:
+        return set_or_remove(raw, path, value)
+    # UiPath refuses default criteria that lack their text, so the whole object is removed.
+    criteria = ABSENT if value in (ABSENT, "") else {path[-1]: value}
+    return set_or_remove(raw, path[:-1], criteria)
 
 
 def _setting_path(raw: JsonObject, kind: EvaluatorKind, key: str) -> JsonPath:
-    """In v1 a top-level name or description overrides the one in the configuration."""
-    if not kind.traits.has_config or (key in _LABELS and raw.get(key) is not None):
+    """Find where a setting is, or would be, in the file's own spelling."""
+    # In v1, a top-level name or description overrides the one in the configuration.
+    is_overridden = key in _LABELS and raw.get(key) is not None
+    if is_overridden or not kind.traits.has_config:
         return (actual_key(raw, key),)
     inner = ("defaultEvaluationCriteria", kind.criterion.key) if key == DEFAULT else (key,)
     path: JsonPath = ()
     for step in ("evaluatorConfig", *inner):
         parent = get_at(raw, path)
-        path = (*path, actual_key(parent, step) if isinstance(parent, dict) else step)
+        spelling = actual_key(parent, step) if isinstance(parent, dict) else step
+        path = (*path, spelling)
     return path
 
 
+def _form_keys(kind: EvaluatorKind) -> tuple[str, ...]:
+    return ("name", *kind.settings, "description")
+
+
 def _required(kind: EvaluatorKind) -> list[str]:
-    needed = ("model",) if kind.traits.has_default_prompt else ("model", "prompt")
-    return ["name", *(key for key in needed if key in kind.settings)]
+    required = ["name"]
+    if "model" in kind.settings:
+        required.append("model")
+    if "prompt" in kind.settings and not kind.traits.has_default_prompt:
+        required.append("prompt")
+    return required
 
 
 def _validate(kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
-    """Refuse what would stop UiPath from loading or running it."""
+    """Refuse changes that would stop UiPath from loading or running the evaluator."""
     schema = settings_schema(kind, (), ())
-    properties, changed = schema["properties"], _changed(old, new)
+    properties = schema["properties"]
     properties["description"]["type"] = "string"
     if kind.traits.allows_several_targets and "targetOutputKey" in properties:
         properties["targetOutputKey"] |= {"type": ["string", "array"], "items": {"type": "string"}}
+
+    changed = _changed_keys(old, new)
     for key in changed:
         if key not in properties:
             raise EvalSetError(f'"{key}" is not one of these settings: {", ".join(properties)}')
     values = {key: new[key] for key in changed if key in new}
-    if problems := schema_checker(schema, partial=True)(values):
+    problems = schema_checker(schema, partial=True)(values)
+    if problems:
         raise EvalSetError(problems[0].message)
+    is_new_file = not old
     for key in _required(kind):
-        if (key in changed or not old) and not new.get(key, "").strip():
+        if (is_new_file or key in changed) and not new.get(key, "").strip():
             raise EvalSetError(f'"{key}" is required')
     if not kind.traits.allows_agent_model and "model" in changed and new["model"] == SAME_AS_AGENT:
         raise EvalSetError(f'only a legacy evaluator accepts "{SAME_AS_AGENT}": name a model')

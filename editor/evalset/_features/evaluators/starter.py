@@ -37,11 +37,11 @@ def describe_starter(
     """Return the label of the offer, and paragraphs on what it does."""
     kind = kind or starter_kind(workspace)
     about = [f'"{kind.title}" needs no model. It scores 100 if {kind.about}, and 0 if not.']
-    found = _existing(workspace, kind)
-    outdated = found and _outdated_code(workspace, found)
-    if outdated:
-        about.append(f"Its {outdated.name} cannot read this agent, so that file is updated.")
+    found = _find_existing(workspace, kind)
     if found:
+        outdated = _outdated_code(workspace, found)
+        if outdated:
+            about.append(f"Its {outdated.name} cannot read this agent, so that file is updated.")
         return f'Attach "{found.name}"', about
     files = "a JSON file and a Python file" if kind.id in TEMPLATE_OF_KIND else "a JSON file"
     where = short_path(Path(os.path.abspath(workspace.evaluators_folder or "")))
@@ -52,12 +52,12 @@ def describe_starter(
 def create_starter(
     workspace: Workspace, kind: EvaluatorKind | None = None
 ) -> tuple[Evaluator, list[Path]]:
-    """Return the evaluator, and the files written for it: none if it exists.
+    """Find or create the evaluator. Return it, and the files that were written for it.
 
     No file of the user's is replaced. The default kind suits an agent with fixed wording.
     """
     kind = kind or starter_kind(workspace)
-    found = _existing(workspace, kind)
+    found = _find_existing(workspace, kind)
     if found:
         outdated = _outdated_code(workspace, found)
         if outdated is None:
@@ -65,11 +65,12 @@ def create_starter(
         update_code_file(outdated)
         return found, [outdated]
     folder = folder_for_new_evaluator(workspace)
-    name = distinct_name(kind.title, {each.name for each in workspace.evaluators.values()})
+    name = distinct_name(kind.title, {other.name for other in workspace.evaluators.values()})
     settings = first_settings(kind, name, "")
     template = TEMPLATE_OF_KIND.get(kind.id)
+    deepest_folder = folder / "custom" if template else folder
     with os_errors("make the folder", folder):
-        (folder / "custom" if template else folder).mkdir(parents=True, exist_ok=True)
+        deepest_folder.mkdir(parents=True, exist_ok=True)
     if template is None:
         evaluator = create(folder, kind, settings, workspace.evaluators)
         return evaluator, [evaluator.path]
@@ -83,7 +84,8 @@ def restore_code(evaluator: Evaluator, workspace: Workspace) -> list[Path]:
     """Write our own evaluator's code again if it is missing. Return the files written."""
     template = TEMPLATE_OF_KIND.get(evaluator.kind.id) if evaluator.kind else None
     name = code_name(evaluator.raw)
-    if template is None or code_file(evaluator, workspace.run_folder()) or Path(name).name != name:
+    has_folder = Path(name).name != name
+    if template is None or code_file(evaluator, workspace.run_folder()) or has_folder:
         return []
     path = evaluator.path.parent / "custom" / name
     with os_errors("make the folder", path.parent):
@@ -93,23 +95,27 @@ def restore_code(evaluator: Evaluator, workspace: Workspace) -> list[Path]:
 
 
 def starter_kind(workspace: Workspace) -> EvaluatorKind:
-    """A low-code agent is evaluated by UiPath's own runtime, so it gets a built-in evaluator."""
+    """Choose Same answer, or a built-in kind for an agent that UiPath's own runtime evaluates."""
     agent = workspace.agent()
-    is_built_in = agent and agent.is_low_code and not entry_files(agent.root)
-    return (is_built_in and legacy_kind(DETERMINISTIC, EXACT_MATCH)) or SAME_ANSWER
+    if agent and agent.is_low_code and not entry_files(agent.root):
+        exact_match = legacy_kind(DETERMINISTIC, EXACT_MATCH)
+        assert exact_match is not None
+        return exact_match
+    return SAME_ANSWER
 
 
-def _existing(workspace: Workspace, kind: EvaluatorKind) -> Evaluator | None:
+def _find_existing(workspace: Workspace, kind: EvaluatorKind) -> Evaluator | None:
+    """Find a usable evaluator of this kind that scores the whole output."""
     root = workspace.run_folder()
-    for each in workspace.evaluators.values():
-        if each.kind != kind or each.targets or each.is_by_line:
+    for evaluator in workspace.evaluators.values():
+        if evaluator.kind != kind or evaluator.targets or evaluator.is_by_line:
             continue
-        if not each.is_custom:
-            return each
-        code = code_file(each, root)
+        if not evaluator.is_custom:
+            return evaluator
+        code = code_file(evaluator, root)
         # Old code that the user changed cannot be updated, so a new evaluator is made beside it.
         if code and (is_first_same_answer(code) or not _cannot_read_agent(workspace, code)):
-            return each
+            return evaluator
     return None
 
 
@@ -126,11 +132,13 @@ def _cannot_read_agent(workspace: Workspace, code: Path) -> bool:
 
 
 def folder_for_new_evaluator(workspace: Workspace) -> Path:
-    """Raises if UiPath would not find an evaluator of this set inside the project."""
-    if workspace.set_path is None or (folder := workspace.evaluators_folder) is None:
+    """Return the set's evaluators folder. Raises if that would be outside the project."""
+    folder = workspace.evaluators_folder
+    if workspace.set_path is None or folder is None:
         raise EvalSetError("the set needs a file: evaluators are stored next to its folder")
     root = workspace.run_folder()
-    if Path(os.path.abspath(workspace.set_path)).parent == root and root.name != "eval-sets":
+    set_folder = Path(os.path.abspath(workspace.set_path)).parent
+    if set_folder == root and root.name != "eval-sets":
         better = short_path(workspace.sets_folder() / workspace.set_path.name)
         raise EvalSetError(
             f"UiPath would look for its evaluators in {folder}, outside the project; "
@@ -142,9 +150,11 @@ def folder_for_new_evaluator(workspace: Workspace) -> Path:
 
 def _write_code(template: Path, root: Path, folder: Path) -> Path:
     """Write the code under a name that no other file has, wherever the SDK looks for it."""
-    stems = numbered_names(template.stem, "_")
-    places = (code_places(f"{stem}.py", root, folder) for stem in stems)
-    path = next(each[-1] for each in places if not any(map(os.path.lexists, each)))
+    for stem in numbered_names(template.stem, "_"):
+        places = code_places(f"{stem}.py", root, folder)
+        if not any(map(os.path.lexists, places)):
+            break
+    path = places[-1]
     write_atomically(path, [standalone_code(template)])
     return path
 

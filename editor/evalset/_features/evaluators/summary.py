@@ -3,17 +3,26 @@
 from evalset._features.evaluators.settings import settings_of
 from evalset._model.evaluators import Evaluator
 
+_SWITCHES = ("strict", "subset", "negated", "wholeAnswer")
+
 
 def evaluator_summary(evaluator: Evaluator) -> list[str]:
-    if (kind := evaluator.kind) is None:
+    kind = evaluator.kind
+    if kind is None:
         return ["Custom code" if evaluator.is_custom else "Unknown type", evaluator.path.name]
-    settings = settings_of(evaluator, kind)
-    facts = [] if evaluator.name == kind.title else [kind.title]
-    facts += ["custom code"] if evaluator.is_custom else []
+    facts = []
+    if evaluator.name != kind.title:
+        facts.append(kind.title)
+    if evaluator.is_custom:
+        facts.append("custom code")
     facts.append(kind.traits.score_label)
-    if (target := settings.get("targetOutputKey", "*")) != "*":
-        facts.append(f"of {', '.join(map(str, target)) if isinstance(target, list) else target}")
-    if model := settings.get("model"):
-        facts.append(str(model))
-    switches = ("strict", "subset", "negated", "wholeAnswer")
-    return facts + [key for key in switches if settings.get(key) is True]
+
+    settings = settings_of(evaluator, kind)
+    target = settings.get("targetOutputKey", "*")
+    if isinstance(target, list):
+        facts.append(f"of {', '.join(map(str, target))}")
+    elif target != "*":
+        facts.append(f"of {target}")
+    if settings.get("model"):
+        facts.append(str(settings["model"]))
+    return facts + [switch for switch in _SWITCHES if settings.get(switch) is True]
