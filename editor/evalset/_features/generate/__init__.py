@@ -1,1 +1,1 @@
-"""Drafting cases with a language model. Our code plans the batch and checks each reply."""
+"""Drafts cases with a language model. Our code plans the batch and checks each reply."""

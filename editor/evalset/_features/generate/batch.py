@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import count
 
 from evalset._base.errors import EvalSetError
 from evalset._base.progress import report_progress
 from evalset._base.settings import load_settings
 from evalset._base.text import pluralize, shorten
 from evalset._document.document import Document
-from evalset._document.state import DocumentCase
+from evalset._document.state import CaseKey, DocumentCase
 from evalset._features.check.checker import Checker
 from evalset._features.coverage.near_duplicates import find_similar
 from evalset._features.coverage.survey import Gap
@@ -36,11 +35,11 @@ from evalset._model.case_view import CaseView, read_case
 from evalset._model.messages import UnreadableError
 
 ATTEMPTS = 3  # for each case
-_SKIPS_IN_A_ROW = 3  # then the model is unlikely to manage the others
+_SKIPS_IN_A_ROW = 3  # After this many, the model is unlikely to manage the other cases.
 
 
 class GenerationBatch:
-    """Creating it reads the whole set, and sends nothing. Only `run` does."""
+    """Creating a batch reads the whole set. Only `run` sends anything to the model."""
 
     def __init__(
         self,
@@ -50,6 +49,7 @@ class GenerationBatch:
         like: DocumentCase | None = None,
         gap: Gap | None = None,
     ) -> None:
+        """`like` is a case to write variations of. `gap` is the gap in coverage to fill."""
         self._tally = Tally(document.state, document.workspace.agent())
         self._original = _read(document, like) if like else None
         self._gap = gap
@@ -58,9 +58,10 @@ class GenerationBatch:
         self.client = ModelClient(endpoint)
         self._examples = [] if like else _examples(document, self._tally)
         self._instructions = prompts.instructions(self.profile, self._examples)
-        self._snapshot = Document(document.state, document.path)  # the editor may reload the set
-        self._scratch = Document(document.state.with_cases([]), document.path)
-        self._checker, self._hidden_codes = Checker(), load_settings().ignored_checks
+        self._snapshot = Document(document.state, document.path)  # The editor may reload the set.
+        self._scratch = Document(document.state.with_cases([]), document.path)  # to check drafts in
+        self._checker = Checker()
+        self._hidden_codes = load_settings().ignored_checks
         self._about = ""
         self.goals: list[Goal] = []
         self.drafts: list[GeneratedCase] = []
@@ -86,22 +87,29 @@ class GenerationBatch:
         return ", ".join(f"{label} ({number})" for label, number in labels.items())
 
     def describe_contents(self) -> str:
-        """What the requests hold, for the user to see before they are sent."""
-        profile, examples = self.profile, 1 if self._original else len(self._examples)
-        parts = {
-            "the agent's instructions": profile.instructions,
-            pluralize(len(profile.tools), "tool"): profile.tools,
-            "the agent's schemas": profile.input_schema or profile.output_schema,
-            pluralize(examples, "whole case"): examples,
-            "the start of other cases' prompts": len(self._tally.prompts) > examples,
-            "your description": self._about,
-        }
-        return ", ".join(part for part, is_sent in parts.items() if is_sent) or "only the plan"
+        """Say what the requests hold, so that the user sees it before they are sent."""
+        profile = self.profile
+        example_count = 1 if self._original else len(self._examples)
+        parts = []
+        if profile.instructions:
+            parts.append("the agent's instructions")
+        if profile.tools:
+            parts.append(pluralize(len(profile.tools), "tool"))
+        if profile.input_schema or profile.output_schema:
+            parts.append("the agent's schemas")
+        if example_count:
+            parts.append(pluralize(example_count, "whole case"))
+        if len(self._tally.prompts) > example_count:
+            parts.append("the start of other cases' prompts")
+        if self._about:
+            parts.append("your description")
+        return ", ".join(parts) or "only the plan"
 
     def first_request(self) -> JsonObject:
-        goal, model = self.goals[0], self.client.endpoint.model
+        goal = self.goals[0]
+        request = self._request(goal, problem="")
         schema = reply_schema(self.profile, goal)
-        return request_body(model, self._instructions, self._request(goal, ""), schema)
+        return request_body(self.client.endpoint.model, self._instructions, request, schema)
 
     async def run(self, on_progress: Callable[[], None]) -> None:
         """Fill `drafts`. They stay if this fails, or if its task is cancelled."""
@@ -124,40 +132,55 @@ class GenerationBatch:
                 return
 
     def checked(self, goal: Goal, reply: CaseReply) -> GeneratedCase:
-        """The draft for a reply, or for the user's edit of one. Raises `ReplyError`."""
-        if problem := next(reply_problems(reply, self.profile, goal), None):
-            raise ReplyError(problem)
-        draft, scratch = GeneratedCase(goal, reply, self.client.endpoint.model), self._scratch
+        """Make the draft for a reply, or for the user's edit of one. Raises `ReplyError`."""
+        fault = next(reply_problems(reply, self.profile, goal), None)
+        if fault:
+            raise ReplyError(fault)
+        draft = GeneratedCase(goal, reply, self.client.endpoint.model)
         try:
             case = self.builder.build(draft, self._snapshot)
-            with scratch.edit("Check") as transaction:
-                transaction.remove(*(each.key for each in scratch.cases))
-                [key] = transaction.insert(0, case)
-            check_limits(scratch.cases[0].node.text, CASE_DEPTH)
+            key = self._put_in_scratch(case)
         except EvalSetError as error:
             raise ReplyError(error.message) from None
         with report_progress(None):
-            problems = self._checker.run(scratch).found.get(key, [])
-        if errors := [each for each in problems if each.severity == "error"]:
-            raise ReplyError(f"{errors[0].message} [{errors[0].code}]")
-        warnings = [each for each in problems if each.code not in self._hidden_codes]
-        prompt = prompt_text(read_case(case, scratch.format)) or reply.behavior
+            problems = self._checker.run(self._scratch).found.get(key, [])
+        for problem in problems:
+            if problem.severity == "error":
+                raise ReplyError(f"{problem.message} [{problem.code}]")
+        warnings = [problem for problem in problems if problem.code not in self._hidden_codes]
+        prompt = prompt_text(read_case(case, self._scratch.format)) or reply.behavior
         return draft._replace(prompt=prompt, warnings=warnings)
 
+    def _put_in_scratch(self, case: JsonObject) -> CaseKey:
+        """Make this the only case of the scratch set. Raises if a set cannot store it."""
+        with self._scratch.edit("Check") as transaction:
+            transaction.remove(*(earlier.key for earlier in self._scratch.cases))
+            [key] = transaction.insert(0, case)
+        check_limits(self._scratch.cases[0].node.text, CASE_DEPTH)
+        return key
+
     async def _draft(self, goal: Goal) -> GeneratedCase:
-        schema, problem = reply_schema(self.profile, goal), ""
-        for attempt in count(1):
+        """Ask until a reply is usable. Each new request says what was wrong with the last one."""
+        schema = reply_schema(self.profile, goal)
+        problem = ""
+        for _ in range(ATTEMPTS):
             try:
-                request = self._request(goal, problem)
-                reply = await self.client.ask(self._instructions, request, CaseReply, schema)
-                draft = self.checked(goal, reply.only(asked_fields(self.profile, goal)))
-                if missed := missed_goal(draft.reply, goal) or self._repeat(draft):
-                    raise ReplyError(missed)
-                break
+                return await self._ask_once(goal, schema, problem)
             except ReplyError as error:
-                self.refused[problem := error.message] += 1
-                if attempt == ATTEMPTS:
-                    raise
+                problem = error.message
+                self.refused[problem] += 1
+        raise ReplyError(problem)
+
+    async def _ask_once(self, goal: Goal, schema: JsonObject, last_problem: str) -> GeneratedCase:
+        request = self._request(goal, last_problem)
+        reply = await self.client.ask(self._instructions, request, CaseReply, schema)
+        draft = self.checked(goal, reply.only(asked_fields(self.profile, goal)))
+        missed = missed_goal(draft.reply, goal)
+        if missed:
+            raise ReplyError(missed)
+        repeated = self._repeated_prompt(draft)
+        if repeated:
+            raise ReplyError(f'it repeats "{shorten(repeated)}"')
         return draft
 
     def _request(self, goal: Goal, problem: str) -> str:
@@ -166,21 +189,24 @@ class GenerationBatch:
             asked_fields(self.profile, goal),
             about=self._about,
             original=self._original,
-            taken=self._taken(),
+            taken=self._taken_prompts(),
             problem=problem,
         )
 
-    def _taken(self) -> list[str]:
+    def _taken_prompts(self) -> list[str]:
         in_set = [text for _, text in self._tally.prompts if text]
         return in_set + [draft.prompt for draft in self.drafts]
 
-    def _repeat(self, draft: GeneratedCase) -> str | None:
-        if self._original:  # a variation is meant to be close to its original
-            words = draft.prompt.split()
-            same = next((text for text in self._taken() if text.split() == words), None)
-        else:
-            same = find_similar(draft.prompt, self._taken())
-        return same and f'it repeats "{shorten(same)}"'
+    def _repeated_prompt(self, draft: GeneratedCase) -> str | None:
+        """Find a prompt of the set, or of an earlier draft, that this draft repeats."""
+        if not self._original:
+            return find_similar(draft.prompt, self._taken_prompts())
+        # A variation is meant to be close to its original, so only the same words are a repeat.
+        words = draft.prompt.split()
+        for prompt in self._taken_prompts():
+            if prompt.split() == words:
+                return prompt
+        return None
 
 
 def _read(document: Document, case: DocumentCase) -> CaseView:
@@ -191,7 +217,8 @@ def _read(document: Document, case: DocumentCase) -> CaseView:
 
 
 def _examples(document: Document, tally: Tally) -> Sequence[CaseView]:
-    """A few readable cases from across the set."""
+    """Choose a few readable cases from across the set."""
     step = max(len(tally.prompts) // prompts.EXAMPLES, 1)
-    cases = (document.state.case(key) for key, _ in tally.prompts[::step][: prompts.EXAMPLES])
+    chosen = tally.prompts[::step][: prompts.EXAMPLES]
+    cases = [document.state.case(key) for key, _ in chosen]
     return [_read(document, case) for case in cases if case]

@@ -1,4 +1,4 @@
-"""Turning a reply into a case of the set's format."""
+"""Turns a model's reply into a case of the set's format."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,14 +12,14 @@ from evalset._document.value_edits import set_side, write_behavior
 from evalset._features.check.problem import Problem
 from evalset._features.generate.plan import Goal
 from evalset._features.generate.profile import AgentProfile, new_case_context
-from evalset._features.generate.reply import CaseReply, GeneratedCall
+from evalset._features.generate.reply import CaseReply, PastCall
 from evalset._formats.blank import blank_case
 from evalset._json.parse import parse_if_json
 from evalset._json.values import JsonObject, set_at
 from evalset._model.case_view import CaseView, read_case
-from evalset._model.format_traits import SET_TRAITS
+from evalset._model.evaluators import SetContext
 from evalset._model.keys import GENERATED_BY
-from evalset._model.messages import AGENT, USER, Call, ChatMessage, Result
+from evalset._model.messages import AGENT, USER, Call, ChatMessage, Format, Result
 from evalset._model.simulation import Simulation
 from evalset._model.tool_criteria import with_derived_criteria
 from evalset._model.tool_names import tool_key
@@ -31,7 +31,7 @@ class GeneratedCase(NamedTuple):
     goal: Goal
     reply: CaseReply
     model: str
-    prompt: str = ""  # or the inputs as text; duplicates are found by it
+    prompt: str = ""  # or else the inputs as text. It is used to find duplicates.
     warnings: Sequence[Problem] = ()
 
     @property
@@ -51,70 +51,86 @@ class CaseBuilder(NamedTuple):
         names = Names(case.name for case in document.cases)
         cases = [self.build(draft, document) | {"name": names.take(draft.name)} for draft in drafts]
         with document.edit("Generate cases") as transaction:
-            transaction.select(transaction.insert(len(document.cases), *cases)[0])
+            keys = transaction.insert(len(document.cases), *cases)
+            transaction.select(keys[0])
 
     def build(self, draft: GeneratedCase, document: Document) -> JsonObject:
-        reply, format, original = draft.reply, document.format, self.original
-        context = new_case_context(document, original)
+        reply = draft.reply
+        context = new_case_context(document, self.original)
         if self.profile.is_conversation:
-            kept = len(original.history) if original else 0
-            new_messages = self.messages(reply)[kept:]
-            view = read_case(case_from(new_messages, draft.name, format, context), format)
-            if original:
-                view = view.reread(_with_history_of(original, view))
+            view = self._conversation_case(draft, document.format, context)
         else:
-            view = read_case(blank_case(draft.name, format, context, conversation=False), format)
-            view = view.reread(set_side(view, "output", reply.output))
-        view = view.reread(set_side(view, "inputs", reply.inputs))
-        if not self.profile.is_conversation:
-            calls = list(map(_call, reply.calls))
-            view = view.reread(with_derived_criteria(view, context.attached, calls))
+            view = _plain_case(draft, document.format, context)
         view = view.reread(write_behavior(view, reply.behavior))
         case = self._with_simulation(view, reply)
-        for id, text in reply.criteria.items():
-            if SET_TRAITS[format].has_criteria and (evaluator := context.evaluators.get(id)):
-                case = set_at(case, view.criteria.path(id, evaluator.reads), text)
+        if document.traits.has_criteria:
+            for evaluator_id, text in reply.criteria.items():
+                evaluator = context.evaluators.get(evaluator_id)
+                if evaluator:
+                    case = set_at(case, view.criteria.path(evaluator_id, evaluator.reads), text)
         return case | {GENERATED_BY: draft.model}
 
     def messages(self, reply: CaseReply) -> list[ChatMessage]:
-        """The history, the prompt and the expected response."""
+        """List the history, the prompt and the expected response."""
         original = self.original
         messages = [turn.message for turn in original.history] if original else []
         for exchange in reply.history:
-            calls = [
-                _call(call, Result(parse_if_json(call.result), call.failed or None))
-                for call in exchange.calls
-            ]
-            messages += [ChatMessage(USER, (exchange.user,)), *_answer(calls, exchange.agent)]
+            messages.append(ChatMessage(USER, (exchange.user,)))
+            messages += _answer([_past_call(call) for call in exchange.calls], exchange.agent)
         attachments = original.prompt.message.attachments if original and original.prompt else ()
         messages.append(ChatMessage(USER, (reply.prompt,), attachments=attachments))
-        return messages + _answer(list(map(_call, reply.calls)), reply.response)
+        return messages + _answer(_expected_calls(reply), reply.response)
+
+    def _conversation_case(
+        self, draft: GeneratedCase, format: Format, context: SetContext
+    ) -> CaseView:
+        history_length = len(self.original.history) if self.original else 0
+        new_messages = self.messages(draft.reply)[history_length:]
+        view = read_case(case_from(new_messages, draft.name, format, context), format)
+        if self.original:
+            view = view.reread(_with_history_of(self.original, view))
+        return view.reread(set_side(view, "inputs", draft.reply.inputs))
 
     def _with_simulation(self, view: CaseView, reply: CaseReply) -> JsonObject:
-        """The case already simulates what a new one does. This adds the tools that it calls."""
+        """Add the tools that the case calls to those that every new case simulates."""
         if not (reply.calls and reply.simulation):
             return view.raw
         simulation = Simulation(view.simulation.with_mode("llm"), view.format)
         path = simulation.tools.list_path
-        listed = [name for _, name in simulation.simulated_tools()]
-        called = (self.profile.tools[tool_key(call.tool)].name for call in reply.calls)
-        tools = [{"name": name} for name in dict.fromkeys((*listed, *called))]
+        names = [name for _, name in simulation.simulated_tools()]
+        names += [self.profile.tools[tool_key(call.tool)].name for call in reply.calls]
+        tools = [{"name": name} for name in dict.fromkeys(names)]
         case: JsonObject = set_at(simulation.with_instructions(reply.simulation), path, tools)
         return case
 
 
+def _plain_case(draft: GeneratedCase, format: Format, context: SetContext) -> CaseView:
+    """Make a case that has inputs and an output, and no conversation."""
+    view = read_case(blank_case(draft.name, format, context, conversation=False), format)
+    view = view.reread(set_side(view, "output", draft.reply.output))
+    view = view.reread(set_side(view, "inputs", draft.reply.inputs))
+    return view.reread(with_derived_criteria(view, context.attached, _expected_calls(draft.reply)))
+
+
 def _with_history_of(original: CaseView, view: CaseView) -> JsonObject:
-    """Copy the history as it is stored if possible, with what a `ChatMessage` cannot hold."""
+    """Copy the history. If possible, copy it as stored, because a `ChatMessage` holds less."""
     assert view.prompt is not None
     if original.input_dialect is view.input_dialect:
         return arrange_input(view, original.history, view.prompt)
     return arrange_input(view, [turn.message for turn in original.history], view.prompt)
 
 
-def _call(call: GeneratedCall, result: Result | None = None) -> Call:
+def _expected_calls(reply: CaseReply) -> list[Call]:
+    return [Call(tool_key(call.tool), call.arguments, None) for call in reply.calls]
+
+
+def _past_call(call: PastCall) -> Call:
+    result = Result(parse_if_json(call.result), call.failed or None)
     return Call(tool_key(call.tool), call.arguments, result)
 
 
 def _answer(calls: Sequence[Call], text: str) -> list[ChatMessage]:
-    """An agent makes its calls, and speaks once it has their results."""
-    return [*(ChatMessage(AGENT, ("",), (call,)) for call in calls), ChatMessage(AGENT, (text,))]
+    """List an agent's messages. It makes its calls first, and speaks once it has their results."""
+    messages = [ChatMessage(AGENT, ("",), (call,)) for call in calls]
+    messages.append(ChatMessage(AGENT, (text,)))
+    return messages

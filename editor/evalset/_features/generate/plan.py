@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from evalset._base.errors import EvalSetError
@@ -16,13 +17,20 @@ _PER_TOOL = 3
 
 
 class Goal(NamedTuple):
-    """What one case is for. A reply that misses the parts after `task` is refused."""
+    """What one case is for. A reply is refused unless it fits `calls`, `history` and `tool`."""
 
     label: str
     task: str
     calls: Literal["any", "none", "tool"] = "any"  # in the expected response
     history: Literal["none", "some", "failure"] = "none"
     tool: str = ""  # the one that must be called, or must have failed
+
+
+class _Situation(NamedTuple):
+    """Something to test. It can have several goals, such as an error path for each tool."""
+
+    covering_cases: int  # how many cases of the set may cover it already
+    goals: Sequence[Goal]
 
 
 VARIATIONS = (
@@ -54,15 +62,21 @@ _EDGE_VALUES = Goal("Edge values", "Valid but unusual inputs, such as limits, ze
 
 
 def plan_batch(profile: AgentProfile, tally: Tally, gap: Gap | None, count: int) -> list[Goal]:
-    """The situations take turns, and the least covered come first."""
-    situations = sorted(_situations(profile, tally, gap), key=lambda pair: pair[0])
-    # One situation can have several goals, such as an error path for each tool.
-    turns = [cycle(goals) for _, goals in situations] or [cycle([_TYPICAL])]
-    return [next(goals) for goals in islice(cycle(turns), count)]
+    """Choose `count` goals. The situations take turns, and the least covered come first."""
+    situations = sorted(_situations(profile, tally, gap), key=attrgetter("covering_cases"))
+    if not situations:
+        return [_TYPICAL] * count
+    planned = []
+    for number in range(count):
+        round_number, position = divmod(number, len(situations))
+        goals = situations[position].goals
+        planned.append(goals[round_number % len(goals)])
+    return planned
 
 
 def parse_count(text: str) -> int:
-    if not (text.strip().isdecimal() and len(text) < 10 and 1 <= int(text) <= MAX_COUNT):
+    is_number = text.strip().isdecimal() and len(text) < 10
+    if not is_number or not 1 <= int(text) <= MAX_COUNT:
         raise EvalSetError(f"the number of cases must be from 1 to {MAX_COUNT}")
     return int(text)
 
@@ -72,39 +86,42 @@ def plan_variations(count: int) -> list[Goal]:
 
 
 def usual_count(profile: AgentProfile, tally: Tally, gap: Gap | None) -> int:
+    """Suggest how many cases to generate."""
     if gap == "tools":
-        unexpected = profile.tools.keys() - tally.expected.keys()
-        return min(max(_PER_TOOL * len(unexpected), 1), MAX_COUNT)
+        untested_tools = profile.tools.keys() - tally.expected.keys()
+        return min(max(_PER_TOOL * len(untested_tools), 1), MAX_COUNT)
     missing = ADVISED_CASES - len(tally.prompts) - len(tally.unreadable)
-    return missing if missing > 0 and gap in (None, "size") else _USUAL_COUNT
+    if missing > 0 and gap in (None, "size"):
+        return missing
+    return _USUAL_COUNT
 
 
-def _situations(
-    profile: AgentProfile, tally: Tally, gap: Gap | None
-) -> Iterator[tuple[int, Sequence[Goal]]]:
-    """Each with the number of cases that may cover it already."""
+def _situations(profile: AgentProfile, tally: Tally, gap: Gap | None) -> Iterator[_Situation]:
     wants_all = gap in (None, "size")
     for name, tool in profile.tools.items():
         if wants_all or (gap == "tools" and name not in tally.expected):
             task = f"A request for which the agent must call the tool {name}."
             goal = Goal(f"Calls {tool.name}", task, calls="tool", tool=name)
-            yield len(tally.expected.get(name, ())), [goal]
-    errors = _error_goals(profile, tally)
-    if errors and (wants_all or gap == "errors"):
-        yield sum(map(len, (*tally.failed.values(), *tally.raising.values()))), errors
+            yield _Situation(len(tally.expected.get(name, ())), [goal])
+    error_goals = _error_goals(profile, tally)
+    if error_goals and (wants_all or gap == "errors"):
+        failures = sum(map(len, tally.failed.values())) + sum(map(len, tally.raising.values()))
+        yield _Situation(failures, error_goals)
     if profile.is_conversation and (wants_all or gap == "follow-ups"):
-        yield sum(map(bool, tally.exchanges.values())), [_FOLLOW_UP]
+        cases_with_history = sum(exchanges > 0 for exchanges in tally.exchanges.values())
+        yield _Situation(cases_with_history, [_FOLLOW_UP])
     if wants_all and (profile.is_conversation or _takes_free_text(profile)):
-        yield len(tally.without_tool), [_OFF_TOPIC]
-    if wants_all or (gap == "errors" and not errors):
-        yield len(tally.without_tool), [_INCOMPLETE]
+        yield _Situation(len(tally.without_tool), [_OFF_TOPIC])
+    if wants_all or (gap == "errors" and not error_goals):
+        yield _Situation(len(tally.without_tool), [_INCOMPLETE])
     if wants_all and not profile.is_conversation:
-        yield len(tally.prompts), [_EDGE_VALUES]
+        yield _Situation(len(tally.prompts), [_EDGE_VALUES])
     if wants_all:
-        yield len(tally.prompts), [_TYPICAL]
+        yield _Situation(len(tally.prompts), [_TYPICAL])
 
 
 def _error_goals(profile: AgentProfile, tally: Tally) -> list[Goal]:
+    """Make a goal for each tool's failure. The tools that fail in the fewest cases come first."""
     goals = []
     for name in sorted(profile.tools, key=lambda name: len(tally.failed.get(name, ()))):
         label = f"{profile.tools[name].name} fails"

@@ -17,7 +17,9 @@ from evalset._model.tool_names import tool_key
 EXAMPLES = 3
 _LISTED_PROMPTS = 30
 _HISTORY_MESSAGES = 8  # the last ones of an example
-_LONGEST_INSTRUCTIONS, _LONGEST_SCHEMA, _LONGEST_TEXT = 12_000, 4000, 600
+_LONGEST_INSTRUCTIONS = 12_000
+_LONGEST_SCHEMA = 4000
+_LONGEST_TEXT = 600
 _ROLE = (
     "You write one test case for an AI agent, as JSON that fits the given schema. "
     "Make it realistic and specific, with invented data and no real person's details. "
@@ -27,12 +29,12 @@ _ROLE = (
 
 
 def instructions(profile: AgentProfile, examples: Sequence[CaseView]) -> str:
-    """The part that is the same for every request of a batch, so a server can cache it."""
-    tools = [
-        f"- {name}: {shorten(tool.description, _LONGEST_TEXT) or '(no description)'} "
-        f"Arguments: {_schema(tool.input_schema) or 'unknown'}"
-        for name, tool in profile.tools.items()
-    ]
+    """Write the part that is the same in every request of a batch, so a server can cache it."""
+    tools = []
+    for name, tool in profile.tools.items():
+        description = shorten(tool.description, _LONGEST_TEXT) or "(no description)"
+        arguments = _schema(tool.input_schema) or "unknown"
+        tools.append(f"- {name}: {description} Arguments: {arguments}")
     sections = {
         "The agent's instructions": shorten(profile.instructions, _LONGEST_INSTRUCTIONS),
         "Its tools": "\n".join(tools),
@@ -53,7 +55,10 @@ def request(
     taken: Sequence[str],
     problem: str,
 ) -> str:
-    """`taken` are prompts not to repeat, and `problem` is what was wrong with the last reply."""
+    """Write the request for one case.
+
+    `taken` has the prompts not to repeat, and `problem` is what was wrong with the last reply.
+    """
     listed = (f"- {shorten(' '.join(text.split()), 100)}" for text in taken[-_LISTED_PROMPTS:])
     described = (f"- {name}: {CaseReply.model_fields[name].description}" for name in fields)
     sections = {
@@ -78,38 +83,46 @@ def _schema(schema: JsonObject | None) -> str:
 def _example(view: CaseView) -> str:
     simulation = view.simulation.tools
     history = [
-        _filled({turn.message.role: turn.message.text, "calls": _calls(turn.message.calls)})
+        _without_blanks({turn.message.role: turn.message.text, "calls": _calls(turn.message.calls)})
         for turn in view.history[-_HISTORY_MESSAGES:]
     ]
+    text_criteria = {}
+    for path, value in view.criteria.others():
+        if isinstance(value, str):
+            evaluator_id = path[1]
+            text_criteria[evaluator_id] = value
     case = {
         "name": view.raw.get("name"),
         "history": history,
-        "prompt": view.prompt and view.prompt.message.text,
+        "prompt": view.prompt.message.text if view.prompt else "",
         "inputs": view.inputs,
         "calls": _calls(expected_calls(view)),
         "simulation": get_at(view.raw, simulation.instructions_path),
         "response": view.expected[-1].message.text if view.expected else "",
         "output": view.output.value,
-        "criteria": {path[1]: text for path, text in view.criteria.others() if type(text) is str},
+        "criteria": text_criteria,
         "behavior": view.behavior.value,
     }
-    return write(_clipped(_filled(case)), INLINE)
+    return write(_clipped(_without_blanks(case)), INLINE)
 
 
 def _calls(calls: Sequence[Call]) -> list[JsonObject]:
-    return [
-        {"tool": tool_key(name), "arguments": arguments}
-        | ({"failed": bool(result.is_error), "result": result.value} if result else {})
-        for name, arguments, result in calls
-    ]
+    described = []
+    for call in calls:
+        fields = {"tool": tool_key(call.name), "arguments": call.arguments}
+        if call.result:
+            fields["failed"] = bool(call.result.is_error)
+            fields["result"] = call.result.value
+        described.append(fields)
+    return described
 
 
-def _filled(value: JsonObject) -> JsonObject:
+def _without_blanks(value: JsonObject) -> JsonObject:
     return {key: item for key, item in value.items() if not is_blank(item)}
 
 
 def _clipped(value: Json) -> Json:
-    """One huge value must not fill the model's context."""
+    """Shorten a value at every depth, so that a huge one cannot fill the model's context."""
     if isinstance(value, dict):
         return {key: _clipped(item) for key, item in list(value.items())[:50]}
     if isinstance(value, list):

@@ -1,4 +1,4 @@
-"""A case as the model writes it: the same for both formats, and small."""
+"""A case as the model writes it. It is small, and the same for both formats."""
 
 from collections.abc import Collection
 
@@ -8,7 +8,10 @@ from evalset._json.values import Json, JsonObject
 
 _MAX_EXCHANGES = 3
 MAX_CALLS = 4
-_NAME, _SHORT_TEXT, _LONG_TEXT = 60, 600, 1200  # characters
+# These are lengths in characters.
+_NAME = 60
+_SHORT_TEXT = 600
+_LONG_TEXT = 1200
 
 
 class GeneratedCall(BaseModel):
@@ -34,7 +37,7 @@ class CaseReply(BaseModel):
     history: list[Exchange] = Field([], max_length=_MAX_EXCHANGES, description="Earlier turns")
     prompt: str = Field("", max_length=_SHORT_TEXT, description="What the user writes now")
     inputs: JsonObject = Field({}, description="The agent's inputs")
-    # Apart from `calls`, so that a schema can require one tool and still allow others before it.
+    # This is separate from `calls`, so that a schema can require one tool and allow others first.
     calls_before: list[GeneratedCall] = Field(
         [], max_length=MAX_CALLS, description="Calls of other tools that must come first"
     )
@@ -52,7 +55,7 @@ class CaseReply(BaseModel):
     )
 
     def only(self, fields: Collection[str]) -> "CaseReply":
-        """Without what was not asked for, and with all the expected calls in `calls`."""
+        """Return a copy that has only these fields, with all the expected calls in `calls`."""
         values = self.model_dump(include=set(fields))
         values["calls"] = [*values.pop("calls_before", ()), *values.get("calls", ())]
         return CaseReply.model_validate(values)

@@ -14,7 +14,7 @@ _SUBSCHEMAS = ("items", "prefixItems", "additionalProperties", "allOf", "anyOf",
 
 
 def asked_fields(profile: AgentProfile, goal: Goal) -> list[str]:
-    """The fields of `CaseReply` that this case needs."""
+    """List the fields of `CaseReply` that this case needs."""
     may_call = bool(profile.tools) and goal.calls != "none"
     is_needed = {
         "history": goal.history != "none",
@@ -31,86 +31,115 @@ def asked_fields(profile: AgentProfile, goal: Goal) -> list[str]:
 
 
 def value_schemas(profile: AgentProfile) -> dict[str, JsonObject]:
-    """The fields of `CaseReply` whose schema comes from the agent or its evaluators."""
-    criteria = profile.criteria and {
-        "properties": profile.criteria,
-        "required": [*profile.criteria],
-    }
-    schemas = {
-        "inputs": profile.input_schema,
-        "output": profile.output_schema,
-        "criteria": criteria,
-    }
-    return {name: schema for name, schema in schemas.items() if schema}
+    """Return the schemas of the `CaseReply` fields that the agent or its evaluators define."""
+    schemas = {}
+    if profile.input_schema:
+        schemas["inputs"] = profile.input_schema
+    if profile.output_schema:
+        schemas["output"] = profile.output_schema
+    if profile.criteria:
+        schemas["criteria"] = {"properties": profile.criteria, "required": list(profile.criteria)}
+    return schemas
 
 
 def closed(schema: JsonObject | None) -> JsonObject:
-    """The schema of an object, which refuses keys that a model invents."""
+    """Make an object's schema refuse the keys that a model invents."""
     schema = {"type": "object", **(schema or {})}
-    if schema.get("properties") and not schema.keys() & _COMBINED:
+    if schema.get("properties") and schema.keys().isdisjoint(_COMBINED):
         return {"additionalProperties": False, **schema}
     return schema
 
 
 def reply_schema(profile: AgentProfile, goal: Goal) -> JsonObject:
-    definitions: JsonObject = {}
+    return _ReplySchemaBuilder(profile, goal).build()
 
-    def embed(schema: JsonObject) -> JsonObject:
-        """A schema's `$ref`s start at its root, so one that has them needs a known place."""
-        key = f"schema{len(definitions)}"
-        bounded: JsonObject = _bounded(schema, root := f"#/$defs/{key}")
-        if root not in str(bounded):
-            return bounded
-        definitions[key] = bounded
-        return {"$ref": root}
 
-    def call(shape: type[BaseModel], only: str, **rules: JsonObject) -> JsonObject:
-        options = [
-            _object(
-                shape,
-                tool={"type": "string", "enum": [name]},
-                arguments=embed(closed(tool.input_schema)),
-                **rules,
-            )
-            for name, tool in profile.tools.items()
-            if only in ("", name)
-        ]
+class _ReplySchemaBuilder:
+    def __init__(self, profile: AgentProfile, goal: Goal) -> None:
+        self._profile = profile
+        self._goal = goal
+        self._definitions: JsonObject = {}
+
+    def build(self) -> JsonObject:
+        fields = asked_fields(self._profile, self._goal)
+        rules: JsonObject = {}
+        if "history" in fields:
+            exchange = _model_schema(Exchange, {"calls": self._past_calls()})
+            rules["history"] = {"items": exchange, "minItems": 1}
+        if "calls_before" in fields:
+            rules["calls_before"] = {"items": self._call(GeneratedCall)}
+        if "calls" in fields:
+            rules["calls"] = self._expected_calls()
+        for name, value_schema in value_schemas(self._profile).items():
+            rules[name] = self._embed(_with_required(closed(value_schema)))
+        schema = _model_schema(CaseReply, rules, fields)
+        if self._definitions:
+            schema["$defs"] = self._definitions
+        return schema
+
+    def _past_calls(self) -> JsonObject:
+        if self._goal.history == "failure":
+            failed_call = self._call(PastCall, self._goal.tool, must_fail=True)
+            return {"items": failed_call, "minItems": 1}
+        if self._profile.tools:
+            return {"items": self._call(PastCall)}
+        return {"items": {}, "maxItems": 0}
+
+    def _expected_calls(self) -> JsonObject:
+        required_tool = self._goal.tool if self._goal.calls == "tool" else ""
+        call = self._call(GeneratedCall, required_tool)
+        return {"items": call, "minItems": 1 if required_tool else 0, "maxItems": MAX_CALLS}
+
+    def _call(
+        self, model: type[BaseModel], only_tool: str = "", *, must_fail: bool = False
+    ) -> JsonObject:
+        """Build the schema of a call of `only_tool`, or by default of any tool."""
+        options = []
+        for name, tool in self._profile.tools.items():
+            if only_tool and name != only_tool:
+                continue
+            rules: JsonObject = {
+                "tool": {"type": "string", "enum": [name]},
+                "arguments": self._embed(closed(tool.input_schema)),
+            }
+            if must_fail:
+                rules["failed"] = {"enum": [True]}
+            options.append(_model_schema(model, rules))
         return options[0] if len(options) == 1 else {"anyOf": options}
 
-    own: dict[str, JsonObject] = {}
-    fields = asked_fields(profile, goal)
-    if "history" in fields:
-        past: JsonObject = {"items": {}, "maxItems": 0}
-        if goal.history == "failure":
-            failed = call(PastCall, goal.tool, failed={"enum": [True]})
-            past = {"items": failed, "minItems": 1}
-        elif profile.tools:
-            past = {"items": call(PastCall, "")}
-        own["history"] = {"items": _object(Exchange, calls=past), "minItems": 1}
-    if "calls_before" in fields:
-        own["calls_before"] = {"items": call(GeneratedCall, "")}
-    if "calls" in fields:
-        wanted = goal.tool if goal.calls == "tool" else ""
-        items = call(GeneratedCall, wanted)
-        own["calls"] = {"items": items, "minItems": 1 if wanted else 0, "maxItems": MAX_CALLS}
-    for name, schema in value_schemas(profile).items():
-        own[name] = embed(_with_required(closed(schema)))
-    whole = _object(CaseReply, fields, **own)
-    return whole | {"$defs": definitions} if definitions else whole
+    def _embed(self, schema: JsonObject) -> JsonObject:
+        """Prepare one of the agent's schemas for use inside the reply's schema.
+
+        A `$ref` starts at the root, so a schema that has one is moved to a known place in `$defs`.
+        """
+        key = f"schema{len(self._definitions)}"
+        root = f"#/$defs/{key}"
+        bounded: JsonObject = _bounded(schema, root)
+        has_references = root in str(bounded)
+        if not has_references:
+            return bounded
+        self._definitions[key] = bounded
+        return {"$ref": root}
 
 
-def _object(shape: type[BaseModel], fields: list[str] | None = None, /, **own: Json) -> JsonObject:
-    """The schema of a model, in which every field is required. `own` adds to fields' rules."""
-    usual = shape.model_json_schema()["properties"]
+def _model_schema(
+    model: type[BaseModel], extra_rules: JsonObject, fields: list[str] | None = None
+) -> JsonObject:
+    """Build a schema that requires these fields of a pydantic model, or by default all of them."""
+    usual_rules = model.model_json_schema()["properties"]
     properties = {}
-    for name in fields or usual:
-        rule = without(usual[name], "title", "default", "additionalProperties", "anyOf")
-        properties[name] = own[name] if "$ref" in own.get(name, ()) else rule | own.get(name, {})
+    for name in fields or usual_rules:
+        extra = extra_rules.get(name, {})
+        if "$ref" in extra:
+            properties[name] = extra
+        else:
+            usual = without(usual_rules[name], "title", "default", "additionalProperties", "anyOf")
+            properties[name] = usual | extra
     return closed({"properties": properties, "required": list(properties)})
 
 
 def _with_required(schema: JsonObject) -> JsonObject:
-    """Where nothing is required, a model could answer with `{}`."""
+    """Require every property if none is required. Otherwise a model could answer with `{}`."""
     properties = schema.get("properties")
     if schema.get("required") or not isinstance(properties, dict):
         return schema
@@ -118,20 +147,23 @@ def _with_required(schema: JsonObject) -> JsonObject:
 
 
 def _bounded(schema: Json, root: str) -> Json:
+    """Limit the length of strings and lists, and make each `$ref` start at `root`."""
     if isinstance(schema, list):
-        return [_bounded(each, root) for each in schema]
+        return [_bounded(item, root) for item in schema]
     if not isinstance(schema, dict):
         return schema
     bounded = without(schema, "$schema", "$id", "$ref")
-    if str(reference := schema.get("$ref")).startswith("#"):  # a server must not fetch others
-        bounded["$ref"] = f"{root}{str(reference)[1:]}"
+    reference = str(schema.get("$ref"))
+    if reference.startswith("#"):  # Any other is dropped, because a server must not fetch it.
+        bounded["$ref"] = root + reference.removeprefix("#")
     for key, value in schema.items():
         if key in _SCHEMA_TABLES and isinstance(value, dict):
-            bounded[key] = {name: _bounded(each, root) for name, each in value.items()}
+            bounded[key] = {name: _bounded(inner, root) for name, inner in value.items()}
         elif key in _SUBSCHEMAS:
             bounded[key] = _bounded(value, root)
-    kinds = schema["type"] if isinstance(schema.get("type"), list) else [schema.get("type")]
-    for kind, bound in _BOUNDS.items():
-        if kind in kinds and "enum" not in schema:
+    declared = schema.get("type")
+    types = declared if isinstance(declared, list) else [declared]
+    for type_name, bound in _BOUNDS.items():
+        if type_name in types and "enum" not in schema:
             bounded = bound | bounded
     return bounded
