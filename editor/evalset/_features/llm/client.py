@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 Reply = TypeVar("Reply", bound=BaseModel)
 RETRIES = 2  # after a 429, a 5xx, a timeout or a lost connection
 MAX_REPLY_TOKENS = 8000  # a reasoning model's thoughts count too
-_SHORTEST_SECRET = 12  # a shorter key is a placeholder, such as "ollama", and may be a real word
+_SHORTEST_SECRET = 12  # A shorter key is a placeholder, such as "ollama", and may be a real word.
 _MAX_BODY_BYTES = 1_000_000
 _MAX_JSON_LENGTH = 100_000  # far more than MAX_REPLY_TOKENS, which some servers ignore
 _PLAIN_HEADERS = {"host", "accept", "content-type", "content-length", "user-agent"}
@@ -103,7 +103,7 @@ def asking_for_json(messages: Sequence[JsonObject], schema: JsonObject) -> JsonO
     content = f"{last['content']}\n\nReply only with JSON that fits this schema:\n{schema_text}"
     return {
         "messages": encodable([*earlier, last | {"content": content}]),
-        # Not "strict": that mode refuses most tools' schemas, and we validate the reply anyway.
+        # "strict" is off, because it refuses most tools' schemas. We validate the reply anyway.
         "response_format": {
             "type": "json_schema",
             "json_schema": {"name": "reply", "schema": schema},
@@ -128,7 +128,10 @@ class ModelClient:
     async def ask(
         self, instructions: str, request: str, reply: type[Reply], schema: JsonObject | None = None
     ) -> Reply:
-        """`schema` is sent in place of the schema of `reply`. Raises `ModelError`."""
+        """Ask for a value of the type `reply`. Raises `ModelError`.
+
+        If `schema` is given, it is sent in place of that type's own schema.
+        """
         schema = schema or reply.model_json_schema()
         body = request_body(self.endpoint.model, instructions, request, schema)
         return await self.complete(body, reply)
@@ -145,7 +148,8 @@ class ModelClient:
         return self._parse(self._text_of(completion.choices[0]), reply)
 
     async def _send(self, body: JsonObject) -> _Completion:
-        if self._client is None:  # on a thread, because importing openai would freeze the screen
+        if self._client is None:
+            # This is on a thread, because importing openai would freeze the screen.
             self._client = await asyncio.to_thread(self._create_client)
         import openai
 
@@ -177,7 +181,7 @@ class ModelClient:
             ) from None
 
     async def _post(self, client: AsyncOpenAI, body: JsonObject) -> bytes:
-        """The package's own timeout restarts with each byte, so this one bounds the whole call."""
+        """Post with a timeout for the whole call. The package's own restarts with each byte."""
         retries_left = RETRIES
         while True:
             try:
@@ -204,8 +208,9 @@ class ModelClient:
         )
 
     async def _authorize(self, request: Any) -> None:
-        """Called just before each request is sent."""
-        endpoint, headers = self.endpoint, request.headers
+        """Count a request and set its headers, just before it is sent."""
+        endpoint = self.endpoint
+        headers = request.headers
         self.usage.calls += 1
         headers.pop("authorization", None)
         # The package adds headers from OPENAI_ variables. They belong to the environment's URL.

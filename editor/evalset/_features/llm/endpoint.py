@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -72,7 +72,7 @@ class Endpoint:
         return urlsplit(self.base_url).netloc
 
     def describe(self) -> list[tuple[str, str]]:
-        """Labels and texts that tell the user where a request goes. The key is only named."""
+        """List labels and texts that tell the user where a request goes. The key is only named."""
         key = f"{self.key_name} from {self.source}" if self.key else "none is sent"
         return [
             ("URL", f"{self.api_url}/chat/completions"),
@@ -132,13 +132,16 @@ def find_endpoint(root: Path, *, base_url: str = "", model: str = "") -> Endpoin
         raise EvalSetError(first.doubt)
 
     # The first source chooses the URL. Another source that names the same URL may have its key.
-    certain = [each.endpoint for each in candidates if not each.doubt]
-    same_url = [each for each in certain if each.base_url == first.endpoint.base_url]
-    chosen = next((each for each in same_url if each.key), first.endpoint)
+    certain = [candidate.endpoint for candidate in candidates if not candidate.doubt]
+    same_url = [endpoint for endpoint in certain if endpoint.base_url == first.endpoint.base_url]
+    with_key = [endpoint for endpoint in same_url if endpoint.key]
+    chosen = with_key[0] if with_key else first.endpoint
     _validate(chosen)
-    default = _GATEWAY_MODEL if chosen.gateway else _OPENAI_MODEL
-    models = (model, settings.llm.model, *(each.model for each in same_url), default)
-    return replace(chosen, model=next(filter(None, models)), timeout=settings.llm.timeout)
+
+    named_model = _first_text(endpoint.model for endpoint in same_url)
+    default_model = _GATEWAY_MODEL if chosen.gateway else _OPENAI_MODEL
+    model = model or settings.llm.model or named_model or default_model
+    return replace(chosen, model=model, timeout=settings.llm.timeout)
 
 
 def _from_flag(base_url: str) -> Iterator[_Candidate]:
@@ -194,7 +197,7 @@ def _if_key_is_openais(
         signs += [place.other_server(_ANY_SERVER_VARIABLE) for place in places]
     if endpoint.key.startswith(_OTHER_PROVIDERS_KEYS):
         signs.append("it starts like the key of another provider")
-    sign = next(filter(None, signs), "")
+    sign = _first_text(signs)
     if not sign:
         return _Candidate(endpoint)
     doubt = (
@@ -207,16 +210,21 @@ def _if_key_is_openais(
 
 def _gateways(places: Sequence[_VariableSource]) -> Iterator[_Candidate]:
     for place in places:
-        url, token = _plain_url(place.get("UIPATH_URL")), place.get("UIPATH_ACCESS_TOKEN")
+        url = _plain_url(place.get("UIPATH_URL"))
+        token = place.get("UIPATH_ACCESS_TOKEN")
         if url and token:
             service = _gateway_service(places)
             yield _Candidate(Endpoint(url, place.name, "", token, "UIPATH_ACCESS_TOKEN", service))
 
 
 def _gateway_service(places: Sequence[_VariableSource]) -> str:
-    choices = [place.get("UIPATH_LLM_SERVICE").lower() for place in places]
-    choice = next(filter(None, choices), "")
+    choice = _first_text(place.get("UIPATH_LLM_SERVICE").lower() for place in places)
     return "orchestrator_" if choice in ("orchestrator", "or") else "agenthub_"
+
+
+def _first_text(texts: Iterable[str]) -> str:
+    """Return the first text that is not empty, if there is one."""
+    return next(filter(None, texts), "")
 
 
 def _plain_url(url: str) -> str:
@@ -224,7 +232,7 @@ def _plain_url(url: str) -> str:
 
 
 def _validate(endpoint: Endpoint) -> None:
-    """No message repeats the URL or the key, because a wrong one may hold a secret."""
+    """Refuse a malformed URL or key. No message repeats them, as they may hold a secret."""
     url, source = endpoint.base_url, endpoint.source
     try:
         parts = urlsplit(url)

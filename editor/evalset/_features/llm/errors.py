@@ -1,4 +1,4 @@
-"""What can go wrong in a call to a model, in words that name the way out."""
+"""What can go wrong in a call to a model, with messages that say what to do about it."""
 
 from pydantic import ValidationError
 
@@ -26,22 +26,25 @@ class BadRequestError(ModelError):
 
 
 def server_text(text: str, endpoint: Endpoint) -> str:
-    """A server's words, made fit for a message. Some servers repeat the key."""
-    text = text.replace(endpoint.key, "[key]") if endpoint.key else text
+    """Quote a server's words for a message. The key is hidden, because some servers repeat it."""
+    if endpoint.key:
+        text = text.replace(endpoint.key, "[key]")
     return one_line(quoted(" ".join(text.split()), 200))
 
 
 def schema_problem(error: ValidationError) -> str:
     first = error.errors()[0]
-    return f"{'.'.join(map(str, first['loc'])) or 'the top level'}: {first['msg']}"
+    place = ".".join(map(str, first["loc"])) or "the top level"
+    return f"{place}: {first['msg']}"
 
 
 def status_error(status: int, body: object, endpoint: Endpoint) -> ModelError:
+    message = f"{endpoint.host} answered {status}"
     detail = body.get("message") if isinstance(body, dict) else body
-    # The text of a 401 often shows a part of the key.
-    is_shown = isinstance(detail, str) and detail.strip() and status != 401
-    said = f" {server_text(str(detail), endpoint)}" if is_shown else ""
-    message = f"{endpoint.host} answered {status}{said}: {_advice(status, endpoint)}"
+    # The text of a 401 is left out, because it often shows a part of the key.
+    if isinstance(detail, str) and detail.strip() and status != 401:
+        message += f" {server_text(detail, endpoint)}"
+    message += f": {_advice(status, endpoint)}"
     if status not in (400, 422):
         return ModelError(message)
     error = BadRequestError(message)
@@ -59,8 +62,8 @@ def _advice(status: int, endpoint: Endpoint) -> str:
             "set OPENAI_BASE_URL and OPENAI_API_KEY in the same place"
         )
     if status == 401:
-        way_out = 'run "uipath auth" again' if endpoint.gateway else "check the key"
-        return f"it did not accept {endpoint.key_name} from {endpoint.source}; {way_out}"
+        hint = 'run "uipath auth" again' if endpoint.gateway else "check the key"
+        return f"it did not accept {endpoint.key_name} from {endpoint.source}; {hint}"
     if status == 403:
         return f'this key may not use the model "{endpoint.model}"; choose another model'
     if status == 404 and endpoint.gateway:

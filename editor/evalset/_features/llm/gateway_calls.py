@@ -46,7 +46,7 @@ class Verdict(BaseModel):
 
 
 class GatewayCalls:
-    """It remembers what the server cannot do, so that only the first requests find that out."""
+    """Answers requests. It remembers what the server cannot do, and does not try that again."""
 
     def __init__(self, client: ModelClient) -> None:
         self._client = client
@@ -79,7 +79,7 @@ class GatewayCalls:
         shape = _arguments_shape(tool)
         if self._calls_tools:
             fields = {
-                "messages": encodable([each.model_dump() for each in request.messages]),
+                "messages": encodable([message.model_dump() for message in request.messages]),
                 "tools": [{"type": "function", "function": tool.model_dump()}],
                 "tool_choice": "required",
             }
@@ -94,7 +94,7 @@ class GatewayCalls:
     async def _ask_for_json(
         self, request: GatewayRequest, schema: JsonObject, shape: type[BaseModel]
     ) -> Json:
-        messages = [each.model_dump() for each in request.messages]
+        messages = [message.model_dump() for message in request.messages]
         return await self._ask(request, asking_for_json(messages, schema), shape)
 
     async def _ask(

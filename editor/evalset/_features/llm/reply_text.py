@@ -1,4 +1,4 @@
-"""Finding the JSON in a model's reply, which may also hold its thoughts and a few words."""
+"""Finds the JSON in a model's reply, which may also hold its thoughts and a few words."""
 
 import json
 import re
@@ -21,7 +21,7 @@ def json_texts(reply: str) -> list[str]:
         return [reply]
     answer = _END_OF_THOUGHTS.split(reply, maxsplit=1)[-1]
     if _START_OF_THOUGHTS.match(answer):
-        return []  # the model never finished thinking, so any JSON is only a draft
+        return []  # The model never finished thinking, so any JSON is only a draft.
     if _is_json(answer):
         return [answer]
     values = []
@@ -30,7 +30,7 @@ def json_texts(reply: str) -> list[str]:
         try:
             _, position = json.JSONDecoder().raw_decode(answer, before.end())
         except (ValueError, RecursionError):
-            return []  # a part of a broken object must not pass for the whole
+            return []  # A part of a broken object must not be taken for the whole.
         values.append(answer[before.end() : position])
     return values
 

@@ -27,7 +27,7 @@ _POLL_SECONDS = 0.02  # how long closing can take
 
 
 class Translator:
-    """Serves inside `with`. It passes on no header of a request, and so never a token."""
+    """The server runs inside a `with` block. It passes on no headers, and so never a token."""
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
@@ -53,7 +53,7 @@ class Translator:
 
     @property
     def variables(self) -> dict[str, str]:
-        """The runner needs these. Its `sitecustomize.py` runs the hook."""
+        """The environment variables for the runner, whose `sitecustomize.py` runs the hook."""
         return {
             runner_hook.HOOK_VARIABLE: runner_hook.__file__,
             runner_hook.URL_VARIABLE: self.url,

@@ -1,1 +1,1 @@
-"""Recording cases by talking to the agent."""
+"""Records cases while the user talks to the agent."""

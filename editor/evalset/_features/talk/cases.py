@@ -1,4 +1,4 @@
-"""The case that an exchange of a chat becomes."""
+"""Turns an exchange of a chat into a case."""
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import shorten
@@ -20,7 +20,7 @@ _LONGEST_QUOTE = 1000
 def open_case(
     chat: LiveChat, exchange: LiveExchange, format: Format, context: SetContext
 ) -> CaseView:
-    """The history, the prompt and the inputs, with nothing expected yet."""
+    """Make a case with the history, the prompt and the inputs. It expects nothing yet."""
     messages = [*chat.history(exchange), ChatMessage(USER, (exchange.prompt,))]
     case = case_from(messages, name_from(exchange.prompt), format, context)
     view = read_case(case, format, input_form=context.input_form)
@@ -41,9 +41,12 @@ def record(document: Document, chat: LiveChat, exchange: LiveExchange) -> list[s
     case = with_reply_in_field(view.reread(case), context.reply_field())
     if any(evaluator.reads_behavior for evaluator in context.attached):
         case = write_behavior(view.reread(case), _behavior(exchange.reply))
-    case |= {"name": distinct_name(case["name"], {each.name for each in document.cases})}
-    if models := [each.model for each in (*chat.before(exchange), exchange) if each.model]:
-        case[GENERATED_BY] = models[-1]
+    taken_names = {other.name for other in document.cases}
+    case |= {"name": distinct_name(case["name"], taken_names)}
+    # The case counts as generated if a model wrote any prompt so far. It names the last model.
+    for sent in (*chat.before(exchange), exchange):
+        if sent.model:
+            case[GENERATED_BY] = sent.model
     with document.edit("Record a case") as transaction:
         [exchange.case] = transaction.insert(len(document.cases), case)
         transaction.select(exchange.case)
@@ -51,8 +54,11 @@ def record(document: Document, chat: LiveChat, exchange: LiveExchange) -> list[s
 
 
 def _behavior(reply: list[ChatMessage]) -> str:
-    """A trajectory judge reads nothing else."""
-    tools = ", then ".join(call.name for message in reply for call in message.calls)
+    """Describe the reply as an expected behaviour, which is all that a trajectory judge reads."""
+    names = []
+    for message in reply:
+        names += [call.name for call in message.calls]
+    tools = ", then ".join(names)
     words = " ".join(message.text for message in reply if message.text)
     sentences = [f"The agent calls {tools or 'no tool'}."]
     if words:

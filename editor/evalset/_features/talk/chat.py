@@ -26,7 +26,10 @@ class LiveExchange:
         return [ChatMessage(USER, (self.prompt,)), *filter(has_content, self.reply)]
 
     def forget_reply(self) -> None:
-        self.answer, self.reply, self.error, self.is_corrected = None, [], "", False
+        self.answer = None
+        self.reply = []
+        self.error = ""
+        self.is_corrected = False
 
 
 def has_content(message: ChatMessage) -> bool:
@@ -37,15 +40,17 @@ def has_content(message: ChatMessage) -> bool:
 class LiveChat:
     inputs: JsonObject = field(default_factory=dict)  # sent with every prompt
     exchanges: list[LiveExchange] = field(default_factory=list)
-    has_history: bool = True  # if not, each prompt is sent and recorded alone
+    has_history: bool = True  # If false, each prompt is sent and recorded alone.
 
     @property
     def unreviewed(self) -> list[LiveExchange]:
-        return [each for each in self.exchanges if not each.is_reviewed]
+        return [exchange for exchange in self.exchanges if not exchange.is_reviewed]
 
     @property
     def current(self) -> LiveExchange | None:
-        return next(iter(self.unreviewed), None)
+        """The exchange to review next."""
+        unreviewed = self.unreviewed
+        return unreviewed[0] if unreviewed else None
 
     def before(self, exchange: LiveExchange) -> list[LiveExchange]:
         return self.exchanges[: self.exchanges.index(exchange)]
@@ -55,22 +60,28 @@ class LiveChat:
         return self.before(exchange) if self.has_history else []
 
     def history(self, exchange: LiveExchange) -> Iterator[ChatMessage]:
-        return (message for each in self.sent_before(exchange) for message in each.messages)
+        for earlier in self.sent_before(exchange):
+            yield from earlier.messages
 
     def forget_replies(self, exchange: LiveExchange) -> None:
         """Forget this reply, and the later ones if it was part of their history."""
-        later = self.exchanges[self.exchanges.index(exchange) + 1 :] if self.has_history else []
-        for each in (exchange, *later):
-            each.forget_reply()
+        if self.has_history:
+            position = self.exchanges.index(exchange)
+            for later in self.exchanges[position + 1 :]:
+                later.forget_reply()
+        exchange.forget_reply()
 
-    def correct(self, exchange: LiveExchange, at: int, message: ChatMessage) -> None:
-        """Replace one message of the reply. Without text and calls, it is removed."""
+    def correct(self, exchange: LiveExchange, position: int, message: ChatMessage) -> None:
+        """Replace one message of the reply. A message without text and calls is removed."""
         assert exchange.answer is not None
-        reply = [*exchange.reply[:at], message, *exchange.reply[at + 1 :]]
+        reply = [*exchange.reply[:position], message, *exchange.reply[position + 1 :]]
         if reply == exchange.reply:
             return
-        if not (reply := list(filter(has_content, reply))):
+        reply = list(filter(has_content, reply))
+        if not reply:
             raise EvalSetError("The reply would be empty, and a case must expect something.")
         answer = expected_answer(reply, exchange.answer.rest)
         self.forget_replies(exchange)
-        exchange.answer, exchange.reply, exchange.is_corrected = answer, reply, True
+        exchange.answer = answer
+        exchange.reply = reply
+        exchange.is_corrected = True

@@ -1,4 +1,4 @@
-"""Getting one reply: a run of one case, which no evaluator scores."""
+"""Gets one reply from the agent, by running one case that no evaluator scores."""
 
 from evalset._base.errors import EvalSetError
 from evalset._base.text import shorten

@@ -26,9 +26,12 @@ class NextMessage(BaseModel):
 
 
 async def next_prompt(client: ModelClient, goal: str, chat: LiveChat) -> str | None:
-    """None if the model has finished. Raises `ModelError`."""
-    messages = (message for exchange in chat.exchanges for message in exchange.messages)
-    so_far = [{"from": each.role, "text": each.text} for each in messages if each.text]
+    """Return the user's next message, or None if the model has finished. Raises `ModelError`."""
+    so_far = []
+    for exchange in chat.exchanges:
+        for message in exchange.messages:
+            if message.text:
+                so_far.append({"from": message.role, "text": message.text})
     request = write({"goal": goal, "chat": so_far})
     with suppress(ReplyError):  # a second try often helps
         return await _ask(client, request)
