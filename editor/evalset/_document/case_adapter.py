@@ -21,7 +21,7 @@ from evalset._model.format_traits import SET_TRAITS
 from evalset._model.keys import BEHAVIOR, LEGACY_CRITERIA, OUTPUT, actual_key, get_field, snake_case
 from evalset._model.messages import Remark, UnreadableError
 from evalset._model.stamps import new_id
-from evalset._model.tool_criteria import derive, derived_key, expected_calls
+from evalset._model.tool_criteria import derive, derived_key
 
 
 class CaseAdapter:
@@ -147,7 +147,7 @@ def _new_criteria(
     if key:
         view = try_read_case(case, "v1")
         if view and view.expected:
-            return {key: derive(key, expected_calls(view))}
+            return {key: derive(key, view.expected_calls)}
     return None
 
 

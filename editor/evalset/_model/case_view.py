@@ -33,6 +33,7 @@ from evalset._model.keys import (
 from evalset._model.legacy_messages import LEGACY_MESSAGES
 from evalset._model.messages import (
     USER,
+    Call,
     ChatMessage,
     Format,
     Part,
@@ -157,6 +158,13 @@ class CaseView(NamedTuple):
     @property
     def input_turns(self) -> list[Turn]:
         return [*self.history, self.prompt] if self.prompt else self.history
+
+    @property
+    def expected_calls(self) -> list[Call]:
+        calls: list[Call] = []
+        for turn in self.expected:
+            calls += turn.message.calls
+        return calls
 
     def turns(self, section: Section) -> list[Turn]:
         if section == "prompt":

@@ -21,7 +21,7 @@ from evalset._model.keys import (
     both_spellings,
     get_field,
 )
-from evalset._model.tool_criteria import derive, derived_key, expected_calls
+from evalset._model.tool_criteria import derive, derived_key
 
 
 class ImpliedCriteria(NamedTuple):
@@ -145,7 +145,7 @@ def _derive_from_response(case: JsonObject, key: str) -> Json:
     view = try_read_case(case, "v1")
     if view is None or not view.expected:
         return None
-    return derive(key, expected_calls(view))
+    return derive(key, view.expected_calls)
 
 
 def _only_repeats_response(case: JsonObject, key: str, value: Json) -> bool:

@@ -10,7 +10,6 @@ from evalset._model.case_view import CaseView
 from evalset._model.key_facts import Fact, MakeCall, NotSay, Say, is_said, plain_values
 from evalset._model.messages import USER, Call
 from evalset._model.phrase_search import tokenize
-from evalset._model.tool_criteria import expected_calls
 from evalset._model.tool_names import tool_key
 
 
@@ -29,7 +28,7 @@ def derive_facts(view: CaseView, calls: Sequence[Call] = ()) -> list[Fact]:
     required = [fact for fact in values if not _is_echo(fact, request, earlier)]
     facts: list[Fact] = [*required, *_evening_times(required, values)]
 
-    for call in calls or expected_calls(view):
+    for call in calls or view.expected_calls:
         if call.name.strip():
             arguments = _fixed_arguments(call.arguments, request + earlier)
             facts.append(MakeCall(tool_key(call.name), arguments))

@@ -35,12 +35,8 @@ def why_not_a_set(value: Json) -> str | None:
         if value.keys() & {"id", "name", "version", "fileName", "evaluatorRefs"}:
             return None
         return "it has neither an id nor a name"
-    if "evaluationSetResults" in value:
-        return "it holds the results of a run"
-    is_v1_evaluator = "evaluatorTypeId" in value or "evaluatorConfig" in value
-    is_legacy_evaluator = "category" in value and "type" in value
-    if is_v1_evaluator or is_legacy_evaluator:
-        return "it is an evaluator"
+    if reason := other_uipath_file(value):
+        return reason
     if any(get_field(value, key) is not None for key in ("evaluatorRefs", "evaluatorConfigs")):
         return None
     has_more_than_id_and_name = value.keys() > {"id", "name"}
@@ -48,6 +44,19 @@ def why_not_a_set(value: Json) -> str | None:
     if is_bare_set and value.get("version", "1.0") == "1.0":
         return None
     return f'it has no "{CASES_KEY}" list'
+
+
+def other_uipath_file(value: Json) -> str | None:
+    """Say that the value is an evaluator or the results of a run. Return None for all else."""
+    if not isinstance(value, dict) or CASES_KEY in value:
+        return None
+    if "evaluationSetResults" in value:
+        return "it holds the results of a run"
+    is_v1_evaluator = "evaluatorTypeId" in value or "evaluatorConfig" in value
+    is_legacy_evaluator = "category" in value and "type" in value
+    if is_v1_evaluator or is_legacy_evaluator:
+        return "it is an evaluator"
+    return None
 
 
 def evaluator_ids(header: JsonObject) -> list[str]:

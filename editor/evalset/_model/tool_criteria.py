@@ -42,13 +42,6 @@ class _ListedCall(NamedTuple):
     arguments: JsonObject
 
 
-def expected_calls(view: CaseView) -> list[Call]:
-    calls: list[Call] = []
-    for turn in view.expected:
-        calls += turn.message.calls
-    return calls
-
-
 def derived_key(evaluator: Evaluator | None) -> str | None:
     """Return the criteria key of an order, arguments or count evaluator, or None."""
     return evaluator.reads if evaluator and evaluator.has_derived_criteria else None
@@ -77,7 +70,7 @@ def with_derived_criteria(
     if view.format != "v1":
         return view.raw
     case = view.raw
-    calls = calls or expected_calls(view)
+    calls = calls or view.expected_calls
     for evaluator in evaluators:
         key = derived_key(evaluator)
         if key and (calls or view.response.groups):
@@ -120,8 +113,8 @@ def _with_tool_criteria_in_step(old: Json, new: Json, read: Callable[[Json], Cas
         return new
     for path, value in unedited.items():
         key = str(path[-1])
-        was_derived = derive(key, expected_calls(before))
-        now_derived = derive(key, expected_calls(after))
+        was_derived = derive(key, before.expected_calls)
+        now_derived = derive(key, after.expected_calls)
         if equal(value, was_derived) and not equal(value, now_derived):
             new = set_at(new, path, now_derived)
     return new
@@ -156,7 +149,7 @@ def find_drifts(
         if stored is None:
             continue
 
-        derived = derive(key, expected_calls(view))
+        derived = derive(key, view.expected_calls)
         message: str | None
         if type(stored) is not type(derived):
             message = f'"{key}" has the wrong form'

@@ -18,7 +18,7 @@ from evalset._model.frameworks import OPENAI_AGENTS, Framework, InputForm, SeenM
 from evalset._model.key_facts import MakeCall, NotCall
 from evalset._model.messages import Call
 from evalset._model.openai_messages import OPENAI_MESSAGES
-from evalset._model.tool_criteria import COMPARISONS, expected_calls
+from evalset._model.tool_criteria import COMPARISONS
 from evalset._model.tool_names import tool_key
 from evalset._project.agent_source import Module, all_nodes, read_modules
 from evalset._project.source_schemas import Function, keyword, last_name, literal, positional
@@ -91,7 +91,7 @@ class FrameworkLimits:
             if evaluator.reads and evaluator.reads_calls and evaluator.id in view.criteria.entries:
                 limits += self._tracing.limits_of_criteria(view, evaluator)
             elif evaluator.reads_any_reply and view.criteria.running([evaluator.id]):
-                calls, path = expected_calls(view), view.response.path
+                calls, path = view.expected_calls, view.response.path
                 limits += self._tracing.limits_of_calls(calls, evaluator, path)
             elif evaluator.reads_facts and evaluator.id in view.criteria.entries:
                 limits += self._tracing.limits_of_facts(view, evaluator)

@@ -18,7 +18,7 @@ from evalset._model.header import loaded_id
 from evalset._model.key_facts import MakeCall, NotCall, NotSay, Say
 from evalset._model.keys import BEHAVIOR, OUTPUT, both_spellings, get_field
 from evalset._model.messages import AGENT, USER, AttachedFile, Call, ChatMessage
-from evalset._model.tool_criteria import derive, expected_calls
+from evalset._model.tool_criteria import derive
 
 # The YAML's keys for key facts, and the stored ones.
 FACT_KEYS = {"say": Say.key, "not-say": NotSay.key, "call": MakeCall.key, "not-call": NotCall.key}
@@ -144,7 +144,7 @@ def _is_implied(view: CaseView, evaluator_id: str, key: str, value: Json) -> boo
     if key in both_spellings(BEHAVIOR):
         return _is_shown(view.behavior, evaluator_id)
     if key in DERIVED_KEYS and view.response.groups and not view.response.differ:
-        return equal(value, derive(key, expected_calls(view)))
+        return equal(value, derive(key, view.expected_calls))
     return False
 
 

@@ -30,7 +30,6 @@ from evalset._features.runs.results import (
 from evalset._json.values import JsonObject
 from evalset._model.case_view import try_read_case
 from evalset._model.evaluators import Evaluator
-from evalset._model.tool_criteria import expected_calls
 
 
 class Minimums(NamedTuple):
@@ -334,7 +333,7 @@ def _has_unchecked_calls(result: CaseResult, evaluators: Mapping[str, Evaluator]
         if evaluator is None or not evaluator.reads_any_reply:
             return False
     view = try_read_case(result.case.node.peek(), result.format)
-    if view is None or expected_calls(view):
+    if view is None or view.expected_calls:
         return False
     for run in result.runs:
         answer = read_answer(run.output, run.calls, view)

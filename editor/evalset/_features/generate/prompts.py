@@ -11,7 +11,6 @@ from evalset._json.values import Json, JsonObject, get_at, is_blank
 from evalset._json.write import write
 from evalset._model.case_view import CaseView
 from evalset._model.messages import Call
-from evalset._model.tool_criteria import expected_calls
 from evalset._model.tool_names import tool_key
 
 EXAMPLES = 3
@@ -96,7 +95,7 @@ def _example(view: CaseView) -> str:
         "history": history,
         "prompt": view.prompt.message.text if view.prompt else "",
         "inputs": view.inputs,
-        "calls": _calls(expected_calls(view)),
+        "calls": _calls(view.expected_calls),
         "simulation": get_at(view.raw, simulation.instructions_path),
         "response": view.expected[-1].message.text if view.expected else "",
         "output": view.output.value,

@@ -10,7 +10,6 @@ from evalset._model.case_facts import fact_json, fact_paths, readable_facts
 from evalset._model.case_view import CaseView
 from evalset._model.key_facts import Fact, FactResult, MakeCall, NotCall, NotSay, Say
 from evalset._model.phrase_search import find_phrase
-from evalset._model.tool_criteria import expected_calls
 from evalset._model.tool_names import tool_key
 from evalset_tui.editing.message_edits import view_of
 from evalset_tui.editing.path_rows import case_field
@@ -145,7 +144,7 @@ def _argument_rows(view: CaseView, fact: MakeCall, fact_path: JsonPath) -> Itera
         ignore = partial(_ignore_argument, path=path, name=name)
         yield row._replace(delete=ignore, hints=(("delete", "Ignore"),))
 
-    calls = [call for call in expected_calls(view) if tool_key(call.name) == tool_key(fact.name)]
+    calls = [call for call in view.expected_calls if tool_key(call.name) == tool_key(fact.name)]
     if len(calls) != 1 or not isinstance(calls[0].arguments, dict):
         return
     for name, value in calls[0].arguments.items():

@@ -9,7 +9,6 @@ from evalset._model.case_view import CaseView
 from evalset._model.evaluators import Evaluator
 from evalset._model.frameworks import LANGGRAPH, LLAMAINDEX
 from evalset._model.keys import RESPONSE_KEY
-from evalset._model.tool_criteria import expected_calls
 from evalset._model.tool_names import tool_key
 
 _ADVICE = "use Key facts, which reads only the agent's own words"
@@ -41,7 +40,7 @@ def _fault(checked: CheckedCase, view: CaseView, evaluator: Evaluator, text: str
     reads_whole_chat = framework is LANGGRAPH and evaluator.targets in ([], ["messages"])
     reads_calls = framework in (None, LLAMAINDEX) and evaluator.targets in ([], [RESPONSE_KEY])
 
-    calls = expected_calls(view)
+    calls = view.expected_calls
     tools = [call.name for call in calls]
     tools += [tool.name for tool in checked.context.tools]
     if text.lower() in (tool_key(name).lower() for name in tools):
