@@ -11,8 +11,8 @@ from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import Read
 
 _EXPORT_FORMATS = [
-    Option("Markdown", ".md", "m", "a document to read"),
-    Option("OpenAI chat messages", ".jsonl", "o", "one line for each case"),
+    Option("Markdown", ".md", key="m", detail="a document to read"),
+    Option("OpenAI chat messages", ".jsonl", key="o", detail="one line for each case"),
 ]
 
 

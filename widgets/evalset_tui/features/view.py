@@ -84,7 +84,7 @@ def _switch_right_pane(session: Session) -> None:
         session.enter("outline")
 
 
-def _peek(session: Session) -> None:
+def _toggle_preview_pane(session: Session) -> None:
     session.pane = "outline" if session.pane == "preview" else "preview"
 
 
@@ -106,8 +106,8 @@ ACTIONS: Actions = (
         "",
         "Preview as v1 or as legacy",
         _switch_format,
-        PANES | FIELD,
-        "v1/legacy",
+        scopes=PANES | FIELD,
+        hint="v1/legacy",
         applies=_shows_json,
         words="json, switch format",
         meaning="view",
@@ -116,18 +116,18 @@ ACTIONS: Actions = (
         "peek",
         "f4",
         "Watch the preview while typing, when panes are tabs",
-        _peek,
-        FIELD,
-        "Preview",
-        lambda session: session.shows_one_pane,
+        _toggle_preview_pane,
+        scopes=FIELD,
+        hint="Preview",
+        available=lambda session: session.shows_one_pane,
     ),
     Action(
         "exact_text",
         "",
         "Show the exact saved text in the preview, or the readable form",
         _toggle_exact,
-        PANES,
-        "Exact text",
+        scopes=PANES,
+        hint="Exact text",
         applies=_shows_json,
         words="raw json, source, file",
     ),
@@ -136,9 +136,9 @@ ACTIONS: Actions = (
         "enter",
         "Go from the messages to the expected response, or back",
         _go_to_other_side,
-        PREVIEW,
-        "Jump",
-        lambda session: session.view and _shows_json(session),
+        scopes=PREVIEW,
+        hint="Jump",
+        available=lambda session: session.view and _shows_json(session),
         meaning="open",
     ),
     Action(
@@ -162,8 +162,8 @@ ACTIONS: Actions = (
         "i",
         "Hide or show ids and timestamps in the preview",
         _toggle_ids,
-        PANES,
-        "Ids",
+        scopes=PANES,
+        hint="Ids",
         applies=_shows_json,
         words="uuid",
     ),
@@ -172,7 +172,7 @@ ACTIONS: Actions = (
         "space",
         "Unfold or fold the selected row",
         _toggle_row_folding,
-        OUTLINE,
+        scopes=OUTLINE,
         words="expand, collapse",
         meaning="fold",
     ),
@@ -181,8 +181,8 @@ ACTIONS: Actions = (
         "space",
         "Unfold or fold copies and big values in the preview",
         _toggle_preview_folding,
-        PREVIEW,
-        "Unfold",
+        scopes=PREVIEW,
+        hint="Unfold",
         applies=_shows_json,
         words="expand, collapse",
         meaning="fold",

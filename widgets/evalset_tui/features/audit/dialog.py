@@ -58,15 +58,15 @@ class CauseList(ItemList):
 
 
 class AuditDialog(PagedDialog[DocumentCase | FindingGroup | int]):
-    """The dialog returns a case to open, a group whose remedy to apply, or a new pass score."""
+    """Shows an audit. It returns a case to open, a group to apply a remedy to, or a pass score."""
 
     DEFAULT_CSS = """
     AuditDialog CauseList { margin-top: 1; }
     AuditDialog .last-change { color: $text-success; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("left,h", "turn(-1)", show=False, priority=True),
-        Binding("right,l", "turn(1)", show=False, priority=True),
+        Binding("left,h", "step_example(-1)", show=False, priority=True),
+        Binding("right,l", "step_example(1)", show=False, priority=True),
         Binding("r", "remedy", show=False),
         Binding("t", "threshold", show=False),
         Binding("enter", "open", show=False),
@@ -74,11 +74,11 @@ class AuditDialog(PagedDialog[DocumentCase | FindingGroup | int]):
     ]
 
     def __init__(self, audit: Audit, last_change: str, *, can_edit: bool) -> None:
-        """`last_change` says what was changed since the last audit."""
+        """Set up the dialog. `last_change` says what was changed since the last audit."""
         super().__init__("Audit: would a wrong answer pass, or a right one fail?")
         self._audit = audit
         self._can_edit = can_edit
-        self._example = 0  # the index of the shown finding in its group
+        self._example_index = 0  # the index of the shown finding in its group
         self._warnings = list(report.warnings(audit))
         rows = []
         for group in audit.groups:
@@ -119,10 +119,10 @@ class AuditDialog(PagedDialog[DocumentCase | FindingGroup | int]):
 
     @property
     def _finding(self) -> AuditFinding | None:
-        return self._group.findings[self._example] if self._group else None
+        return self._group.findings[self._example_index] if self._group else None
 
     def _show_group(self, example: int = 0) -> None:
-        self._example = example
+        self._example_index = example
         group = self._group
         if group:
             self._text.show(list(self._paragraphs(group)))
@@ -138,26 +138,26 @@ class AuditDialog(PagedDialog[DocumentCase | FindingGroup | int]):
         if group:
             buttons.append(key_hint("enter", "Open case", self.action_open))
         if group and len(group.findings) > 1:
-            buttons.append(key_hint("→", "Next", partial(self.action_turn, 1)))
+            buttons.append(key_hint("→", "Next", partial(self.action_step_example, 1)))
         self._buttons.show([*buttons, key_hint(CANCEL_KEY, "Close", self.action_cancel)])
 
     def _paragraphs(self, group: FindingGroup) -> Iterator[Paragraph]:
-        finding = group.findings[self._example]
+        finding = group.findings[self._example_index]
         yield Paragraph(group.cause.text, label="Cause   ", label_style="heading")
-        saves = _SAVES_FILES if group.remedy is RemedyKind.KEY_FACTS else ""
-        yield Paragraph(group.advice + saves, label="Remedy  ", label_style="heading")
+        file_note = _SAVES_FILES if group.remedy is RemedyKind.KEY_FACTS else ""
+        yield Paragraph(group.advice + file_note, label="Remedy  ", label_style="heading")
         if score := self._audit.threshold:
             advice = f"Raise the pass score to {score}, which no wrong answer reaches."
             yield Paragraph(advice, label="Or      ", label_style="heading")
         yield Paragraph()
-        place = f"{self._example + 1:,} of {len(group.findings):,}  "
-        yield Paragraph(report.finding_title(finding), "strong", place, "muted")
+        place = f"{self._example_index + 1:,} of {len(group.findings):,}  "
+        yield Paragraph(report.finding_title(finding), "strong", label=place, label_style="muted")
         for line in report.finding_lines(finding):
             yield Paragraph(line.text, _LINE_STYLES.get(line.kind, "plain"))
 
-    def action_turn(self, step: int) -> None:
+    def action_step_example(self, step: int) -> None:
         if group := self._group:
-            self._show_group((self._example + step) % len(group.findings))
+            self._show_group((self._example_index + step) % len(group.findings))
 
     def action_remedy(self) -> None:
         group = self._group

@@ -29,7 +29,7 @@ from evalset_tui.ui.dialogs.choose import Choose, Option
 class AuditFlow:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._pass_score = DEFAULT_PASS_SCORE  # a raised one lasts until the set is closed
+        self._pass_score = DEFAULT_PASS_SCORE  # a higher score is kept until the set is closed
 
     async def run(self) -> None:
         session = self._session
@@ -40,7 +40,7 @@ class AuditFlow:
         last_change = ""
         while True:
             state = document.state
-            audit = await self._judge(scored)
+            audit = await self._make_audit(scored)
             dialog = AuditDialog(audit, last_change, can_edit=not document.read_only)
             chosen = await session.ask(dialog)
             if chosen is None:
@@ -60,11 +60,11 @@ class AuditFlow:
                     return
                 # The remedies must be made again, for the migrated cases.
                 scored = await self._score_set()
-                audit = await self._judge(scored)
+                audit = await self._make_audit(scored)
             last_change = await self._apply(audit.remedies_of_kind(chosen.remedy))
             scored = await self._score_set()
 
-    async def _judge(self, scored: ScoredSet) -> Audit:
+    async def _make_audit(self, scored: ScoredSet) -> Audit:
         work = partial(judge, self._session.document, scored, self._pass_score)
         return await self._session.run_job("Auditing", work)
 
@@ -76,7 +76,10 @@ class AuditFlow:
         return await self._session.run_job("Auditing", work)
 
     async def _offer_judges(self) -> Endpoint | None:
-        """Ask before each audit that could call the user's own model, since calls cost money."""
+        """Return the user's own model if the audit may call it, and otherwise None.
+
+        The user is asked before each audit, because calls cost money.
+        """
         session = self._session
         document = session.document
         runner = session.service(AgentRunner)
@@ -89,7 +92,7 @@ class AuditFlow:
         cost = f"about {pluralize(calls, 'call')} to {runner.judge_model}"
         options = [Option("No, call no model", False, "n"), Option(f"Yes, with {cost}", True, "y")]
         if await session.ask(Choose("Try the judges too?", options)):
-            return runner.own_model((), document.context.evaluator_ids)
+            return runner.own_model(cases=(), evaluators=document.context.evaluator_ids)
         return None
 
     async def _apply(self, remedies: list[CaseRemedy]) -> str:
@@ -98,16 +101,16 @@ class AuditFlow:
         session.document.require_writable()
         if not remedies:
             return ""
-        saved = ""
+        saved_message = ""
         if remedies[0].kind is RemedyKind.KEY_FACTS:
-            saved = await self._use_key_facts(remedies)
+            saved_message = await self._use_key_facts(remedies)
         else:
             work = partial(derive_criteria, remedies=remedies)
             await session.edit_in_job(remedy_title(remedies), work)
         session.refresh()
         cases = pluralize(len({remedy.case_key for remedy in remedies}), "case")
         undo = f"To undo the set's change, close this and press {session.key('undo')}."
-        return f"{saved}Applied the remedy to {cases} and audited again. {undo}"
+        return f"{saved_message}Applied the remedy to {cases} and audited again. {undo}"
 
     async def _use_key_facts(self, remedies: list[CaseRemedy]) -> str:
         """Add key facts to the cases. Return a sentence that names any files that were written."""

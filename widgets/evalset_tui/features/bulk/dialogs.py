@@ -20,8 +20,10 @@ from evalset_tui.ui.line_view import CursorView, Line
 from evalset_tui.ui.prose import ErrorText, Prose
 from evalset_tui.ui.wrap import fit, fit_end, fit_name
 
-_LINES_EACH = 3  # a change has a title, its old text and its new text
+_LINES_PER_CHANGE = 3  # a change has a title, its old text and its new text
 _INDENT = "    "
+_MOST_CHARACTERS_PER_CELL = 4  # a letter and its combining marks share one cell
+_PIECES_MEASURED = 8  # enough to estimate how much text follows the first match
 
 
 class ReplaceRequest(NamedTuple):
@@ -103,13 +105,13 @@ class ChangeLines(CursorView):
         return [change for index, change in enumerate(self._changes) if index not in self._skipped]
 
     def line_count(self) -> int:
-        return _LINES_EACH * len(self._changes)
+        return _LINES_PER_CHANGE * len(self._changes)
 
     def line(self, index: int) -> Line:
-        change_index, row = divmod(index, _LINES_EACH)
+        change_index, row = divmod(index, _LINES_PER_CHANGE)
         change = self._changes[change_index]
         is_skipped = change_index in self._skipped
-        room = self.columns - len(_INDENT) - 3
+        room = self.columns - len(_INDENT) - 3  # the gutter, the sign and a space
         spans: tuple[Span, ...]
         if row == 0:
             spans = self._title(change, is_skipped)
@@ -134,17 +136,18 @@ class ChangeLines(CursorView):
 
     def action_step(self, step: int) -> None:
         self._cursor = max(0, min(self._cursor + step, len(self._changes) - 1))
-        self.reveal(range(self._cursor * _LINES_EACH, (self._cursor + 1) * _LINES_EACH))
+        self.reveal(range(self._cursor * _LINES_PER_CHANGE, (self._cursor + 1) * _LINES_PER_CHANGE))
         self.repaint()
 
     def action_page(self, direction: int) -> None:
-        self.action_step(direction * max(1, self.size.height // _LINES_EACH))
+        self.action_step(direction * max(1, self.size.height // _LINES_PER_CHANGE))
 
     def clicked(self, line: int, twice: bool) -> None:
-        self._cursor = line // _LINES_EACH
+        self._cursor = line // _LINES_PER_CHANGE
         self.toggle(step=0)
 
     def toggle(self, step: int) -> None:
+        """Skip or include the change under the cursor. Then move the cursor by `step`."""
         self._skipped ^= {self._cursor}
         self._on_toggle()
         self.action_step(step)
@@ -164,19 +167,21 @@ def _excerpt(change: TextChange, room: int, *, is_new: bool) -> Iterator[Span]:
     The change's pieces alternate between unchanged text and matches. A long piece is cut before
     it is measured, to save time.
     """
-    rest_length = sum(len(piece) for piece in change.pieces[1:9]) + len(change.replacement)
+    following = change.pieces[1 : 1 + _PIECES_MEASURED]
+    rest_length = sum(len(piece) for piece in following) + len(change.replacement)
     room_before_match = max(room // 3, room - rest_length)
     for index, piece in enumerate(change.pieces):
         is_match = index % 2 == 1
+        most_characters = _MOST_CHARACTERS_PER_CELL * room
         if index == 0:
-            text, style = fit_end(piece[-4 * room :], room_before_match), "plain"
+            text, style = fit_end(piece[-most_characters:], room_before_match), "plain"
         elif is_match and is_new:
             text, style = change.replacement, "added"
         elif is_match:
             text, style = piece, "removed"
         else:
             text, style = piece, "plain"
-        text = one_line(text[: 4 * room + 1])
+        text = one_line(text[: most_characters + 1])
         if cell_len(text) > room:
             yield fit(text, room), style
             return
@@ -194,7 +199,7 @@ class PreviewChanges(Dialog[list[TextChange]]):
     def __init__(
         self, title: str, changes: Sequence[TextChange], note: str, files: Mapping[CaseKey, str]
     ) -> None:
-        """`files` names the file of each case that is not in the open set."""
+        """Set up the preview. `files` names the file of each case that is not in the open set."""
         super().__init__(title, "enter change · space skip · * all · esc cancel", wide=True)
         self._note = note
         self._summary = Prose(classes="question")

@@ -16,9 +16,10 @@ from evalset_tui.ui.dialogs.choose import Choose, Option, choose_format, confirm
 from evalset_tui.ui.dialogs.paths import PathSuggester, check_file_path, parse_path
 
 _SEARCH_SECONDS = 2.0  # the user can type the path of a set that is not found in time
+_ASK_FOR_PATH = ""  # the value of the option that has no path yet
 
 
-def _mark(session: Session) -> None:
+def _toggle_mark(session: Session) -> None:
     assert session.case is not None
     session.cases.marked ^= {session.case.key}
     session.step_case(1)
@@ -79,9 +80,9 @@ async def _ask_target(session: Session, title: str) -> Document | None:
 
     source = session.document
     options = await session.run_job("Looking for sets", partial(_sets_nearby, source))
-    options.append(Option("Type a path, to a set or a new file…", ""))
+    options.append(Option("Type a path, to a set or a new file…", _ASK_FOR_PATH))
     chosen = await session.ask(Choose(f"{title} to", options, filter_hint="type to filter"))
-    if chosen == "":
+    if chosen == _ASK_FOR_PATH:
         folder = str(source.path.parent) + os.sep if source.path else ""
         ask = Ask(f"{title} to", "Path", folder, check=check_file_path, suggester=PathSuggester())
         chosen = await session.ask(ask)
@@ -132,14 +133,20 @@ async def _menu(session: Session) -> None:
 
 ACTIONS: Actions = (
     Action(
-        "mark", "space", "Mark or unmark the case", _mark, CASES, available=has_case, words="select"
+        "mark",
+        "space",
+        "Mark or unmark the case",
+        _toggle_mark,
+        scopes=CASES,
+        available=has_case,
+        words="select",
     ),
     Action(
         "mark_all",
         "ctrl+a",
         "Mark or unmark all listed cases",
         _mark_all,
-        CASES,
+        scopes=CASES,
         words="select all",
     ),
     Action(
@@ -147,7 +154,7 @@ ACTIONS: Actions = (
         "",
         "Copy, move or delete marked cases…",
         _menu,
-        PANES,
+        scopes=PANES,
         hint="Marked…",
         available=has_case,
         useful=lambda session: session.cases.marked,

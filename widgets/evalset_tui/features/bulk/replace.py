@@ -28,16 +28,20 @@ async def _replace(session: Session) -> None:
 
     session.document.require_writable()
     session.close_field()
-    dialog = AskReplace(ReplaceRequest(Query("", "")))
+    dialog = AskReplace(ReplaceRequest(Query(find="", replacement="")))
     while request := await session.ask(dialog):
         state = session.document.state
         query = request.query
-        others = await _open_others(session) if request.in_project else OtherSets([], [])
+        others = (
+            await _open_others(session)
+            if request.in_project
+            else OtherSets(documents=[], unreadable=[])
+        )
         documents = [session.document, *others.documents]
         changes = await session.run_job("Searching", partial(_find_replacements, documents, query))
         if changes:
             title = f"Replace {quoted(query.find, 25)} with {quoted(query.replacement, 25)}"
-            await _preview_and_apply(session, state, title, changes, others, [])
+            await _preview_and_apply(session, state, title, changes, others, notes=[])
             return
         problem = "Nothing to replace. Ids, keys and tool names are not searched."
         dialog = AskReplace(request, problem)
@@ -112,16 +116,21 @@ async def _choose_sets_to_rename_in(session: Session, old: str, new: str) -> Oth
 
     documents, unreadable = await _open_others(session)
 
-    def find_users() -> list[Document]:
+    def find_sets_with_tool() -> list[Document]:
         return [document for document in documents if tool_named(document, old)]
 
-    users = await session.run_job("Searching", find_users)
-    if not users:
-        return OtherSets([], unreadable)
-    names = short_list((document.path.name for document in users if document.path), 2)
+    with_tool = await session.run_job("Searching", find_sets_with_tool)
+    if not with_tool:
+        return OtherSets(documents=[], unreadable=unreadable)
+    names = short_list((document.path.name for document in with_tool if document.path), 2)
     options = [
-        Option("This set only", OtherSets([], []), "s"),
-        Option(f"All {len(users) + 1} sets that use it", OtherSets(users, unreadable), "a", names),
+        Option("This set only", OtherSets(documents=[], unreadable=[]), "s"),
+        Option(
+            f"All {len(with_tool) + 1} sets that use it",
+            OtherSets(with_tool, unreadable),
+            key="a",
+            detail=names,
+        ),
     ]
     return await session.ask(Choose(f"Rename {old} to {new} where?", options))
 
@@ -154,14 +163,14 @@ async def _preview_and_apply(
     session.require_unchanged(state)
     edited = await session.run_job(title, partial(edit_sets, others.documents, chosen))
     require_savable(edited)
-    own = changes_in(session.document, chosen)
-    await session.edit_in_job(title, lambda edit: edit.set_values(changed_cases(own)))
+    changes_here = changes_in(session.document, chosen)
+    await session.edit_in_job(title, lambda edit: edit.set_values(changed_cases(changes_here)))
     for document in edited:  # not as a job, which could be cancelled between two files
         document.save()
 
     if edited:
         outcome = f"Saved {pluralize(len(edited), 'other set')}."
-        if own:
+        if changes_here:
             outcome += f" {session.key('save')} saves this one."
     else:
         outcome = f"{session.key('undo')} undoes it all."
@@ -178,7 +187,7 @@ ACTIONS: Actions = (
         "ctrl+r",
         "Find and replace in all cases…",
         _replace,
-        EDITOR,
+        scopes=EDITOR,
         available=_has_cases,
         words="search, substitute, regex, project",
         is_edit=True,

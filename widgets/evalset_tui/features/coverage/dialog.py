@@ -1,4 +1,4 @@
-"""The coverage view: bars that lead to their cases."""
+"""The coverage view. Each bar counts some cases, and choosing it shows them."""
 
 from collections.abc import Callable, Sequence
 from typing import ClassVar, NamedTuple
@@ -15,13 +15,13 @@ from evalset_tui.ui.dialogs.paragraphs import paragraph_lines
 from evalset_tui.ui.line_view import CursorView, Line
 from evalset_tui.ui.wrap import fit
 
-_FIRST_WIDTH = 60  # until the view knows its size
+_INITIAL_WIDTH = 60  # until the view knows its size
 _MARGINS = 5  # the gutter, and the spaces between the columns
 
 
 class _BarRow(NamedTuple):
     number: int  # the bar's place among the bars of all sections
-    full: int  # the number of cases that fills the bar
+    cases_when_full: int  # the number of cases that fills the bar
 
 
 class CoverageLines(CursorView):
@@ -48,7 +48,7 @@ class CoverageLines(CursorView):
         self._count_width = len(f"{self._most_cases:,}")
         self._note_width = max(cell_len(bar.note) for bar in self._bars)
         self._cursor = 0
-        self._lay_out(_FIRST_WIDTH)
+        self._lay_out(_INITIAL_WIDTH)
 
     def _lay_out(self, width: int) -> None:
         self._rows: list[Line | _BarRow] = []
@@ -69,7 +69,7 @@ class CoverageLines(CursorView):
         gap = section.gap
         if section.remark:
             sign, style = (" ! ", "warning") if gap else (" ", "muted")
-            remark = Paragraph(section.remark, style, sign, style)
+            remark = Paragraph(section.remark, style, label=sign, label_style=style)
             self._rows += paragraph_lines([remark], width - 1)
         if gap and gap in self._gaps:
             self._gap_at_line[len(self._rows)] = gap
@@ -78,7 +78,7 @@ class CoverageLines(CursorView):
 
     def reflow(self) -> None:
         self._lay_out(self.columns)
-        self.action_step(0)
+        self.action_step(0)  # scrolls back to the cursor
 
     def line_count(self) -> int:
         return len(self._rows)
@@ -91,7 +91,7 @@ class CoverageLines(CursorView):
         count = len(bar.cases)
         room = self.columns - self._count_width - self._note_width - _MARGINS
         bar_width = max(room * 2 // 5, 1)
-        filled = max(round(bar_width * count / row.full), 1) if count else 0
+        filled = max(round(bar_width * count / row.cases_when_full), 1) if count else 0
         spans = (
             (fit(bar.label, room - bar_width) + " ", "plain"),
             ("▇" * filled, "key"),
@@ -126,7 +126,7 @@ class CoverageLines(CursorView):
 
 
 class Coverage(Dialog[CoverageBar | Gap]):
-    """The dialog returns a bar whose cases to show, or a gap to generate cases for."""
+    """Shows the coverage. It returns the bar or the gap that the user chose."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "choose", show=False),

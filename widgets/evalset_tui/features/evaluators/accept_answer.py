@@ -10,7 +10,7 @@ from evalset._model.key_facts import Fact, FactResult, Say, fact_text, is_said, 
 from evalset_tui.editing.message_edits import view_of
 from evalset_tui.features.evaluators.fact_edits import (
     case_facts,
-    read_phrases,
+    parse_phrases,
     set_facts,
     single_spaced,
 )
@@ -36,7 +36,7 @@ async def accept_answer(session: Session) -> None:
     _require_relaxable(results, facts)
     texts = own_words(reply, view_of(session).raw.get("inputs"))
 
-    changes = await _review(session, facts, relaxations(results, texts), texts)
+    changes = await _review_relaxations(session, facts, relaxations(results, texts), texts)
     if changes is None:
         return
     session.require_unchanged(state)
@@ -46,6 +46,7 @@ async def accept_answer(session: Session) -> None:
 
 
 def _require_relaxable(results: Sequence[FactResult], facts: list[Fact]) -> None:
+    """Raise if changing this case's facts cannot make the answer pass."""
     for result in results:
         if result.is_unseen:
             raise EvalSetError(result.problem)
@@ -56,7 +57,7 @@ def _require_relaxable(results: Sequence[FactResult], facts: list[Fact]) -> None
             )
 
 
-async def _review(
+async def _review_relaxations(
     session: Session, facts: list[Fact], changes: list[Relaxation], texts: list[str]
 ) -> list[Relaxation] | None:
     """Show the changes until the user accepts them. A missed phrase can get an alternative."""
@@ -68,7 +69,7 @@ async def _review(
             return changes
         phrases = await _ask_other_words(session, chosen, texts)
         if phrases:
-            index = changes.index(Relaxation(chosen, None))
+            index = changes.index(Relaxation(chosen, new=None))
             changes[index] = Relaxation(chosen, Say((*chosen.phrases, *phrases)))
 
 
@@ -80,7 +81,7 @@ def _dialog(facts: list[Fact], changes: list[Relaxation], texts: list[str]) -> C
     for old, new in changes:
         if isinstance(old, Say) and new is None and texts:
             label = f'Keep "{old.phrases[0]}", and accept other words for it…'
-            key = str(len(options) + 1)[:1]
+            key = str(len(options) + 1)[:1]  # a key is one character
             options.append(Option(label, old, key))
 
     remaining = with_relaxations(facts, changes)
@@ -120,4 +121,4 @@ async def _ask_other_words(session: Session, fact: Say, texts: list[str]) -> tup
 
     question = f"{_answer_text(texts)}\n\nType its words that mean {fact_text(fact)}."
     text = await session.ask(Ask("Other words", question, check=check))
-    return read_phrases(text) if text else ()
+    return parse_phrases(text) if text else ()

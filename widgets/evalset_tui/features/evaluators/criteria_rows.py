@@ -30,7 +30,7 @@ from evalset_tui.editing.path_rows import case_field, case_of
 from evalset_tui.editing.tool_criteria_rows import add_tool_button, tool_criteria_rows
 from evalset_tui.features.evaluators.derive import derive_criteria
 from evalset_tui.features.evaluators.fact_rows import fact_rows
-from evalset_tui.features.evaluators.fact_state import facts_id
+from evalset_tui.features.evaluators.fact_state import facts_evaluator_id
 from evalset_tui.features.evaluators.set_edits import criteria_row_path
 from evalset_tui.shell.rows import FIRST_TAB, Row, button, field_row, message_row
 from evalset_tui.shell.session import Handler, Session
@@ -80,22 +80,22 @@ def _evaluator_rows(session: Session, view: CaseView, evaluator_id: str) -> list
     document = session.document
     path = view.criteria.path(evaluator_id)
     if (document.selection.case, path) in document.state.drafts:
-        return [field_row("", _whole_field(view.raw, evaluator_id))]
+        return [field_row("", _all_criteria_field(view.raw, evaluator_id))]
     if evaluator_id not in view.criteria.entries:
         text = "Skipped. Edit this row to add criteria."
         add = partial(_add_criteria, evaluator_id=evaluator_id)
         return [Row(path, text=text, style="muted", activate=add)]
 
     entry = get_at(view.raw, path)
-    if evaluator_id == facts_id(session) and readable_facts(entry) is not None:
+    if evaluator_id == facts_evaluator_id(session) and readable_facts(entry) is not None:
         return fact_rows(session, evaluator_id)
     evaluator = document.evaluators.get(evaluator_id)
     keys = evaluator.criteria_keys if evaluator else None
     if entry is None or (entry == {} and keys):
         return [_no_criteria_row(view, evaluator_id, evaluator)]
     if not keys or evaluator is None or not isinstance(entry, dict):
-        whole = _whole_field(view.raw, evaluator_id)
-        return [field_row("", whole)._replace(form=partial(_free_form, field=whole))]
+        whole = _all_criteria_field(view.raw, evaluator_id)
+        return [field_row("", whole)._replace(form=partial(_form_without_schema, field=whole))]
 
     rows = []
     for key in keys:
@@ -109,7 +109,8 @@ def _evaluator_rows(session: Session, view: CaseView, evaluator_id: str) -> list
 def _no_criteria_row(view: CaseView, evaluator_id: str, evaluator: Evaluator | None) -> Row:
     """Say what the evaluator uses, since the case gives it no criteria of its own."""
     keys = evaluator.criteria_keys if evaluator else None
-    if keys in (None, (OUTPUT,)) and get_field(view.raw, OUTPUT) is not None:
+    can_use_case_output = keys is None or keys == (OUTPUT,)
+    if can_use_case_output and get_field(view.raw, OUTPUT) is not None:
         text, style = "Uses what the case itself expects.", "muted"
     elif evaluator is None or evaluator.default_criteria:
         text, style = "Uses the evaluator's default criteria.", "muted"
@@ -133,7 +134,9 @@ def _key_rows(view: CaseView, evaluator: Evaluator, key: str) -> list[Row]:
         return [field_row(label, case_field(title, "json", case, path))]
     if key == OUTPUT and isinstance(value, dict) and RESPONSE_KEY in value:
         show = partial(_show_response, evaluator_id=evaluator.id)
-        return [Row(path, label, "the expected response", "key", activate=show)]
+        return [
+            Row(path, label=label, text="the expected response", label_style="key", activate=show)
+        ]
     if key == OUTPUT and not isinstance(value, str):
         output = case_field(title, "json", case, path, read=_require_output)
         return [field_row(label, output)._replace(form=partial(_output_form, field=output))]
@@ -153,17 +156,19 @@ def _require_output(value: Json) -> Json:
     return value if isinstance(value, str) else require_object(value)
 
 
-def _whole_field(case: JsonObject, evaluator_id: str) -> Field:
+def _all_criteria_field(case: JsonObject, evaluator_id: str) -> Field:
     """Make the field that edits all of an evaluator's criteria as JSON."""
 
-    def read(value: Json) -> Json:
+    def require_object_or_null(value: Json) -> Json:
         return value if value is None else require_object(value)
 
     path = CaseCriteria(case).path(evaluator_id)
-    return case_field(f"criteria for {evaluator_id}", "json", case, path, read=read)
+    return case_field(
+        f"criteria for {evaluator_id}", "json", case, path, read=require_object_or_null
+    )
 
 
-async def _free_form(session: Session, field: Field) -> None:
+async def _form_without_schema(session: Session, field: Field) -> None:
     await fill_in(session, field, schema=None)
 
 
@@ -173,7 +178,8 @@ async def _output_form(session: Session, field: Field) -> None:
 
 def _show_response(session: Session, evaluator_id: str) -> None:
     """Go to this evaluator's expected response, in the first tab."""
-    turns = view_of(session)._replace(owner=evaluator_id).reread(case_of(session)).expected
+    evaluator_view = view_of(session)._replace(owner=evaluator_id).reread(case_of(session))
+    turns = evaluator_view.expected
     path: JsonPath = turns[0].part_path(Part()) if turns else ("+expected",)
     session.select(session.document.selection.case, path, FIRST_TAB, owner=evaluator_id)
 
@@ -198,11 +204,11 @@ async def _show_menu(session: Session, evaluator_id: str) -> None:
 
 
 def _edit_json(session: Session, evaluator_id: str) -> None:
-    session.open_field(_whole_field(case_of(session), evaluator_id))
+    session.open_field(_all_criteria_field(case_of(session), evaluator_id))
 
 
 def _add_criteria(session: Session, evaluator_id: str, *, allows_default: bool = True) -> None:
-    """Add the criteria that the case implies, or else some for the user to type over."""
+    """Add the criteria that follow from the case. If none do, add some for the user to edit."""
     view = view_of(session)
     evaluator = session.document.evaluators.get(evaluator_id)
     implied = None

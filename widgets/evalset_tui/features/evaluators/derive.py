@@ -52,10 +52,11 @@ async def derive_criteria(session: Session) -> None:
 
 async def _offer_evaluators(session: Session) -> None:
     """Offer to attach an evaluator for each derived key, and create those that are missing."""
-    ids: dict[str | None, str] = {}  # the project's first evaluator for each key
+    # This has the id of the project's first evaluator for each key.
+    id_by_key: dict[str | None, str] = {}
     for evaluator in session.document.evaluators.values():
-        ids.setdefault(derived_key(evaluator), evaluator.id)
-    missing = [key for key in DERIVED_KEYS if key not in ids]
+        id_by_key.setdefault(derived_key(evaluator), evaluator.id)
+    missing = [key for key in DERIVED_KEYS if key not in id_by_key]
     body = [Paragraph("Every case that has an expected response then gets their criteria.")]
     if missing:
         files = pluralize(len(missing), "new evaluator file")
@@ -67,5 +68,5 @@ async def _offer_evaluators(session: Session) -> None:
     kinds = {kind.criterion.key: kind for kind in V1_KINDS.values()}
     for key in missing:
         settings = initial_settings(session, kinds[key])
-        ids[key] = save_new_evaluator(session, kinds[key], settings).id
-    await attach(session, [ids[key] for key in DERIVED_KEYS])
+        id_by_key[key] = save_new_evaluator(session, kinds[key], settings).id
+    await attach(session, [id_by_key[key] for key in DERIVED_KEYS])

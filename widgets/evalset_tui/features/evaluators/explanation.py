@@ -20,7 +20,8 @@ from evalset_tui.shell.session import Explanation, Session
 from evalset_tui.ui.dialogs.paragraphs import signed_paragraph
 from evalset_tui.ui.json_text import unpacked
 
-_LONGEST_VALUE = 200  # The first tab has all of it, and the next sections must stay in sight.
+# A value is cut short so that the next sections stay visible. The first tab shows all of it.
+_LONGEST_VALUE = 200
 _LONGEST_TEXT = 20_000
 _BUTTON_PATHS = (("+create",), ("+starter",), ("+derive",))
 _NOTHING_TO_COMPARE = signed_paragraph("This case gives it nothing to compare with.", "warning")
@@ -57,6 +58,7 @@ def _selected_id(session: Session) -> str | None:
     for evaluator_id in [*evaluator_ids(document.state.header), *document.evaluators]:
         by_path[evaluator_row_path(evaluator_id)] = evaluator_id
         by_path[criteria_row_path(evaluator_id)] = evaluator_id
+    # A row belongs to the nearest evaluator's row above it.
     for row in reversed(session.rows[: session.cursor + 1]):
         if row.path in by_path:
             return by_path[row.path]
@@ -95,7 +97,7 @@ def _comparison(session: Session, evaluator: Evaluator) -> list[Paragraph]:
         return _facts(view, evaluator)
     if evaluator.reads is None:
         criteria = view.criteria.entries.get(evaluator.id) or evaluator.default_criteria
-        return [Paragraph("Its code decides. It gets these criteria:"), _value(criteria)]
+        return [Paragraph("Its code decides. It gets these criteria:"), _value_paragraph(criteria)]
     return _expectation(view, evaluator, evaluator.reads)
 
 
@@ -106,9 +108,9 @@ def _facts(view: CaseView, evaluator: Evaluator) -> list[Paragraph]:
     if not facts:
         return [_NOTHING_TO_COMPARE]
     facts += [NotCall(name) for name in evaluator.never_called]
-    lead = Paragraph("The agent's words and tool calls, with these facts:")
+    introduction = Paragraph("The agent's words and tool calls, with these facts:")
     lines = [f"Must {fact.label} {fact_text(fact)}" for fact in distinct_facts(facts)]
-    return [lead, *map(_value, lines)]
+    return [introduction, *map(_value_paragraph, lines)]
 
 
 def _expectation(view: CaseView, evaluator: Evaluator, key: str) -> list[Paragraph]:
@@ -117,7 +119,8 @@ def _expectation(view: CaseView, evaluator: Evaluator, key: str) -> list[Paragra
     actual = _judged_part(evaluator, key)
 
     if key == OUTPUT:
-        turns = view._replace(owner=evaluator.id).reread(view.raw).expected
+        evaluator_view = view._replace(owner=evaluator.id).reread(view.raw)
+        turns = evaluator_view.expected
         if turns and not evaluator.targets and not is_default:
             return [Paragraph(f"{actual}, with this expected response:"), *_response(turns)]
     if expectation.value is None:
@@ -126,25 +129,28 @@ def _expectation(view: CaseView, evaluator: Evaluator, key: str) -> list[Paragra
     expected = CRITERIA[key].phrase
     if is_default:
         expected += ", its default"
-    lead = Paragraph(f"{actual}, with {expected}:")
+    introduction = Paragraph(f"{actual}, with {expected}:")
     if key == OUTPUT and evaluator.targets and isinstance(expectation.value, dict):
-        return [lead, *(_target_value(expectation.value, target) for target in evaluator.targets)]
-    return [lead, _value(expectation.value)]
+        return [
+            introduction,
+            *(_target_value(expectation.value, target) for target in evaluator.targets),
+        ]
+    return [introduction, _value_paragraph(expectation.value)]
 
 
 def _response(turns: Sequence[Turn]) -> Iterator[Paragraph]:
     for turn in turns:
         if turn.message.text:
-            yield _value(turn.message.text)
+            yield _value_paragraph(turn.message.text)
         for call in turn.message.calls:
-            yield _value(signed_call_text(call, separator=" "))
+            yield _value_paragraph(signed_call_text(call, separator=" "))
 
 
 def _target_value(output: Json, target: str) -> Paragraph:
     value = get_at(output, target_path(target), ABSENT)
     if value is ABSENT:
         return signed_paragraph(f'The expected output has no field "{target}".', "warning")
-    return _value(value)
+    return _value_paragraph(value)
 
 
 def _judged_part(evaluator: Evaluator, key: str) -> str:
@@ -158,9 +164,9 @@ def _judged_part(evaluator: Evaluator, key: str) -> str:
     return "The agent's answer"
 
 
-def _value(value: Json) -> Paragraph:
+def _value_paragraph(value: Json) -> Paragraph:
     text = shorten(text_or_json(unpacked(value)), _LONGEST_VALUE)
-    return Paragraph(text or "(empty)", "key", "  ")
+    return Paragraph(text or "(empty)", "key", label="  ")
 
 
 def _last_reason(session: Session, evaluator_id: str) -> list[Paragraph]:

@@ -37,7 +37,11 @@ from evalset._model.phrase_search import find_phrase, tokenize
 from evalset._model.tool_names import tool_key
 from evalset_tui.editing.message_edits import view_of
 from evalset_tui.editing.open_turn import open_turn
-from evalset_tui.features.evaluators.fact_state import LastFactResults, facts_id, is_editing_answer
+from evalset_tui.features.evaluators.fact_state import (
+    LastFactResults,
+    facts_evaluator_id,
+    is_editing_answer,
+)
 from evalset_tui.shell.rows import FIRST_TAB
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.ask import Ask
@@ -56,7 +60,7 @@ _MARKDOWN = re.compile(r"\]\([^()\s]*\)|[*`\[\]]|\\(?=\W)")
 def phrases_text(phrases: Sequence[str]) -> str:
     """Write alternatives on one line, with "|" between them.
 
-    Matching ignores line breaks and "|", so leaving them out of a phrase changes nothing.
+    Line breaks and "|" inside a phrase become spaces. That is safe, since matching ignores them.
     """
     return " | ".join(single_spaced(phrase.replace("|", " ")) for phrase in phrases)
 
@@ -65,18 +69,18 @@ def single_spaced(text: str) -> str:
     return " ".join(text.split())
 
 
-def read_phrases(text: str) -> tuple[str, ...]:
+def parse_phrases(text: str) -> tuple[str, ...]:
     phrases = tuple(part.strip() for part in text.split("|") if tokenize(part))
     if not phrases:
         raise EvalSetError("a fact needs a word or a number")
     return phrases
 
 
-def read_phrase_lists(text: str) -> list[tuple[str, ...]]:
-    return [read_phrases(part) for part in text.split(";") if tokenize(part)]
+def parse_phrase_lists(text: str) -> list[tuple[str, ...]]:
+    return [parse_phrases(part) for part in text.split(";") if tokenize(part)]
 
 
-def read_tool_name(text: str) -> str:
+def parse_tool_name(text: str) -> str:
     if not text.strip():
         raise EvalSetError("a fact needs the name of a tool")
     return text.strip()
@@ -95,13 +99,14 @@ def selected_words(session: Session) -> str:
     if tokens[0].value.startswith("-"):  # A negative number's token starts after its sign.
         written = f"-{written}"
     plain = phrases_text([_MARKDOWN.sub("", written)])
+    # Without its Markdown, the phrase may no longer match the answer.
     return plain if find_phrase(plain, opened.text) else written
 
 
 # The selected case
 
 
-def attached_id(session: Session) -> str | None:
+def attached_facts_id(session: Session) -> str | None:
     """Return the id of the set's Key facts evaluator."""
     if not session.document.traits.has_criteria:
         return None
@@ -112,7 +117,7 @@ def attached_id(session: Session) -> str | None:
 
 
 def _evaluator_id(session: Session) -> str:
-    evaluator_id = facts_id(session) or attached_id(session)
+    evaluator_id = facts_evaluator_id(session) or attached_facts_id(session)
     assert evaluator_id is not None, "Key facts is attached before its edits are offered"
     return evaluator_id
 
@@ -167,7 +172,7 @@ async def show_menu(session: Session) -> None:
             Option("Words that it must not say…", _ask_forbidden_words, "n"),
             Option("A tool that it must call…", partial(_ask_tool, is_forbidden=False), "c"),
             Option("A tool that it must not call…", partial(_ask_tool, is_forbidden=True), "t"),
-            Option("Add the values and calls of the expected answer", _derive_again, "d"),
+            Option("Add the values and calls of the expected answer", _add_derived_facts, "d"),
         ]
     if session.service(LastFactResults).has_missed_facts:
         options.insert(0, Option("This answer is right too…", _accept_answer, "r"))
@@ -182,7 +187,7 @@ def _accept_answer(session: Session) -> None:
 async def _ask_required_words(session: Session) -> None:
     text = await session.ask(_words_dialog("Words that the agent must say", view_of(session)))
     if text:
-        _add_facts(session, [Say(phrases) for phrases in read_phrase_lists(text)])
+        _add_facts(session, [Say(phrases) for phrases in parse_phrase_lists(text)])
 
 
 def _words_dialog(title: str, view: CaseView, if_empty: str = "") -> Ask:
@@ -204,17 +209,17 @@ def _check_against(expected: list[str]) -> Callable[[str], str | None]:
 
     Words that the expected answer lacks may be a typo, so they are accepted only the second time.
     """
-    warned_of: set[str] = set()
+    already_warned: set[str] = set()
 
     def check(text: str) -> str | None:
-        phrase_lists = read_phrase_lists(text)
+        phrase_lists = parse_phrase_lists(text)
         if not phrase_lists:
             return "Type a word or a number."
-        if not expected or text in warned_of:
+        if not expected or text in already_warned:
             return None
         for phrases in phrase_lists:
             if not any(is_said(phrase, expected) for phrase in phrases):
-                warned_of.add(text)
+                already_warned.add(text)
                 words = fact_text(Say(phrases))
                 return f"The expected answer does not say {words}. Enter adds it all the same."
         return None
@@ -225,9 +230,9 @@ def _check_against(expected: list[str]) -> Callable[[str], str | None]:
 async def _ask_forbidden_words(session: Session) -> None:
     question = 'An answer with any of them fails. Put ; between them, as in "refund; money back".'
     title = "Words that the agent must not say"
-    text = await session.ask(Ask(title, question, check=_check_against([])))
+    text = await session.ask(Ask(title, question, check=_check_against(expected=[])))
     if text:
-        _add_facts(session, [NotSay(phrases) for phrases in read_phrase_lists(text)])
+        _add_facts(session, [NotSay(phrases) for phrases in parse_phrase_lists(text)])
 
 
 async def _ask_tool(session: Session, is_forbidden: bool) -> None:
@@ -247,21 +252,25 @@ async def _ask_tool(session: Session, is_forbidden: bool) -> None:
 
 
 def _required_call(session: Session, name: str) -> MakeCall:
-    """Return an expected call to this tool that is not yet a fact, or else one for any call."""
+    """Make a fact that requires a call to this tool.
+
+    It has the arguments of an expected call that is not yet a fact. If there is no such call, it
+    allows any arguments.
+    """
     for fact in without_each(derive_facts(view_of(session)), case_facts(session)):
         if isinstance(fact, MakeCall) and fact.name == tool_key(name):
             return fact
     return MakeCall(name)
 
 
-def _derive_again(session: Session) -> None:
+def _add_derived_facts(session: Session) -> None:
     """Add the facts that the expected answer implies and the case does not have yet."""
     facts = case_facts(session)
     called = [tool_key(fact.name) for fact in facts if isinstance(fact, MakeCall)]
     added = []
     for fact in derive_facts(view_of(session)):
         if isinstance(fact, MakeCall) and fact.name in called:
-            called.remove(fact.name)
+            called.remove(fact.name)  # each existing fact accounts for only one expected call
         elif fact not in facts:
             added.append(fact)
     if not added:
@@ -276,7 +285,7 @@ def _derive_again(session: Session) -> None:
 async def offer_to_fill_gaps(
     session: Session, without_facts: Sequence[DocumentCase], without_words: Sequence[DocumentCase]
 ) -> None:
-    """Say what attaching could not derive, and offer to ask for it."""
+    """List the cases that got no facts or no required words, and offer to go through them."""
     total = len(session.document.cases)
     done = total - len(without_facts) - len(without_words)
     cases_in_all = pluralize(total, "case")
@@ -326,7 +335,7 @@ async def fill_gaps(session: Session) -> None:
         if text is None:
             break
         if text and session.document.selection.case == case.key:
-            _add_facts(session, [Say(phrases) for phrases in read_phrase_lists(text)])
+            _add_facts(session, [Say(phrases) for phrases in parse_phrase_lists(text)])
             filled += 1
     message = f"Added facts to {pluralize(filled, 'case')}."
     if filled < len(cases):

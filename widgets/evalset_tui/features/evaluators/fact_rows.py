@@ -18,13 +18,13 @@ from evalset_tui.features.evaluators.accept_answer import accept_answer
 from evalset_tui.shell.rows import Row, button, field_row, heading, message_row, padded
 from evalset_tui.shell.session import Session
 
-_MOST_SPELLINGS = 3
-# These make room in the footer for what can be done to a fact.
+_MOST_ALTERNATIVES_SHOWN = 3
+# These footer hints are hidden, to make room for the hints about a fact.
 _HIDDEN_HINTS = (("compose", ""), ("key_facts", ""), ("add_tool_call", ""), ("adopt", ""))
 
 
 def fact_section(session: Session, evaluator_id: str, results: Sequence[FactResult]) -> list[Row]:
-    """Make the section of the conversation. `results` is empty if the case has not run."""
+    """Make the Key facts section of the first tab. `results` is empty if the case has not run."""
     view = view_of(session)
     path = view.criteria.path(evaluator_id)
     facts = readable_facts(view.criteria.entries[evaluator_id])
@@ -46,6 +46,7 @@ def fact_section(session: Session, evaluator_id: str, results: Sequence[FactResu
     if session.document.read_only:
         return rows
     if missed:
+        # The text is set below, because `button` would put "+" before it.
         accept = button(("+accept answer",), "", accept_answer)
         hints = (("edit", "Accept"), ("add", ""))
         rows.append(accept._replace(text="This answer is right too…", style="key", hints=hints))
@@ -88,7 +89,7 @@ def fact_rows(session: Session, evaluator_id: str, results: Sequence[FactResult]
 
 
 def _needs_explanation(fact: Fact, result: FactResult) -> bool:
-    """Tell whether to say why a fact was missed. For absent words, the sign says enough."""
+    """Tell whether to say why a fact was missed. Missing words need no explanation."""
     if result.is_met:
         return False
     return result.is_unseen or not isinstance(fact, Say)
@@ -97,17 +98,18 @@ def _needs_explanation(fact: Fact, result: FactResult) -> bool:
 def _fact_row(view: CaseView, fact: Fact, path: JsonPath, label: str) -> Row:
     if isinstance(fact, MakeCall | NotCall):
         name_path = (*path, "name") if isinstance(fact, MakeCall) else path
-        name = case_field("tool name", "line", view.raw, name_path, read=fact_edits.read_tool_name)
+        name = case_field("tool name", "line", view.raw, name_path, read=fact_edits.parse_tool_name)
         return field_row(label, name)._replace(style="tool", add=fact_edits.show_menu)
 
-    def read(text: str) -> Json:
-        return fact_json(Say(fact_edits.read_phrases(text)))
+    def parse(text: str) -> Json:
+        # Required and forbidden words are stored in the same way, so `Say` serves for both.
+        return fact_json(Say(fact_edits.parse_phrases(text)))
 
-    field = case_field(f"words to {fact.label}", "line", view.raw, path, read=read)
+    field = case_field(f"words to {fact.label}", "line", view.raw, path, read=parse)
     field = field._replace(value=fact_edits.phrases_text(fact.phrases))
-    text = fact_edits.phrases_text(fact.phrases[:_MOST_SPELLINGS])
-    if len(fact.phrases) > _MOST_SPELLINGS:
-        text += f" | {len(fact.phrases) - _MOST_SPELLINGS} more"
+    text = fact_edits.phrases_text(fact.phrases[:_MOST_ALTERNATIVES_SHOWN])
+    if len(fact.phrases) > _MOST_ALTERNATIVES_SHOWN:
+        text += f" | {len(fact.phrases) - _MOST_ALTERNATIVES_SHOWN} more"
     return field_row(label, field)._replace(
         text=text,
         marks=((range(len(text)), "plain"),),  # Otherwise a number would be drawn as JSON.
@@ -135,9 +137,9 @@ def _with_result(row: Row, result: FactResult | None) -> Row:
 
 
 def _argument_rows(view: CaseView, fact: MakeCall, fact_path: JsonPath) -> Iterator[Row]:
-    """Make a row for each argument that counts, and for each expected one that is ignored."""
+    """Make a row for each argument that is checked, and for each expected one that is ignored."""
     base = (*fact_path, "arguments")
-    for inner_path in _argument_paths(fact.arguments, ()):
+    for inner_path in _argument_paths(fact.arguments):
         path = (*base, *inner_path)
         name = path_text(inner_path)
         row = field_row(f"{name} ", case_field(f"argument {name}", "json", view.raw, path))
@@ -150,12 +152,14 @@ def _argument_rows(view: CaseView, fact: MakeCall, fact_path: JsonPath) -> Itera
     for name, value in calls[0].arguments.items():
         if name not in fact.arguments:
             require = partial(_require_argument, path=(*base, name), value=value)
-            row = Row((*base, name), f"{name} ", "(any value)", style="muted", activate=require)
+            row = Row(
+                (*base, name), label=f"{name} ", text="(any value)", style="muted", activate=require
+            )
             yield row._replace(hints=(("edit", "Require"),))
 
 
-def _argument_paths(arguments: Json, path: JsonPath) -> Iterator[JsonPath]:
-    """Find the values that can be ignored one by one. An item of a list cannot."""
+def _argument_paths(arguments: Json, path: JsonPath = ()) -> Iterator[JsonPath]:
+    """Yield the path of each value that can be ignored separately. A list's item cannot be."""
     for key, value in arguments.items():
         if isinstance(value, dict) and value:
             yield from _argument_paths(value, (*path, key))

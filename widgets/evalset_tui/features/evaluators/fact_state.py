@@ -1,4 +1,4 @@
-"""The selected case's key facts, and how the agent's last answer did on them."""
+"""The selected case's key facts, and which of them the agent's last answer met."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from evalset._model.key_facts import FactResult
 
 
-def facts_id(session: Session) -> str | None:
+def facts_evaluator_id(session: Session) -> str | None:
     """Return the id of the evaluator for which the selected case has a list of key facts."""
     ids = session.view.criteria.fact_ids() if session.view else []
     return ids[0] if ids else None
@@ -40,7 +40,7 @@ class LastFactResults:
     def results(self) -> list[FactResult]:
         """Check the facts as they are now against the agent's last answer, if there is one."""
         session = self._session
-        evaluator_id = facts_id(session)
+        evaluator_id = facts_evaluator_id(session)
         reply = session.last_reply() if evaluator_id else None
         if session.view is None or evaluator_id is None or reply is None:
             return []

@@ -3,7 +3,11 @@
 from functools import partial
 
 from evalset._base.text import pluralize
-from evalset_tui.features.evaluators.fact_state import LastFactResults, facts_id, is_editing_answer
+from evalset_tui.features.evaluators.fact_state import (
+    LastFactResults,
+    facts_evaluator_id,
+    is_editing_answer,
+)
 from evalset_tui.shell.actions import FIELD, PANES, Action
 from evalset_tui.shell.registry import Feature, tab_action
 from evalset_tui.shell.rows import Row
@@ -41,10 +45,10 @@ async def _key_facts(session: Session) -> None:
 
     case = session.document.selection.case
     words = fact_edits.selected_words(session)
-    if fact_edits.attached_id(session) is None:
+    if fact_edits.attached_facts_id(session) is None:
         session.close_field()
         await offer_key_facts(session)
-        if words and fact_edits.attached_id(session) and session.document.state.case(case):
+        if words and fact_edits.attached_facts_id(session) and session.document.state.case(case):
             session.select(case)
             fact_edits.require_words(session, words)
     elif words:
@@ -56,7 +60,7 @@ async def _key_facts(session: Session) -> None:
 def _can_require_words(session: Session) -> bool:
     """Tell whether to offer the key. In a field, it is offered only for the expected answer."""
     if session.field is None:
-        return facts_id(session) is not None
+        return facts_evaluator_id(session) is not None
     return is_editing_answer(session) and session.document.traits.has_criteria
 
 
@@ -77,8 +81,8 @@ ACTIONS: Actions = (
         "ctrl+b",
         "Key facts: require the selected words, or add a fact…",
         _key_facts,
-        PANES | FIELD,
-        "Key facts",
+        scopes=PANES | FIELD,
+        hint="Key facts",
         useful=_can_require_words,
         words="must say, must not say, forbid, keywords, phrase, alternative, paraphrase",
         is_edit=True,
@@ -129,7 +133,7 @@ ACTIONS: Actions = (
     tab_action(
         "evaluators",
         "Evaluators and criteria: the Evaluators tab",
-        "detach, weight, assertions, scoring",
+        words="detach, weight, assertions, scoring",
     ),
     Action("read_evaluators", "", "Read the evaluator files again", _reload, words="refresh"),
 )
@@ -148,13 +152,13 @@ def _explain(session: Session) -> Explanation:
 
 
 def _add_facts_to_conversation(session: Session) -> None:
-    """Show key facts in the first tab. A case without them costs nothing, and imports nothing."""
+    """Show key facts in the first tab. Their code loads only when a case has some."""
     session.extra_rows.insert(0, partial(_fact_section, session))  # above the actual answer
     session.mark_expected = partial(_with_facts_marked, session)
 
 
 def _fact_section(session: Session) -> list[Row]:
-    evaluator_id = facts_id(session)
+    evaluator_id = facts_evaluator_id(session)
     if evaluator_id is None:
         return []
     from evalset_tui.features.evaluators.fact_rows import fact_section
@@ -163,7 +167,7 @@ def _fact_section(session: Session) -> list[Row]:
 
 
 def _with_facts_marked(session: Session, rows: list[Row]) -> list[Row]:
-    evaluator_id = facts_id(session)
+    evaluator_id = facts_evaluator_id(session)
     if evaluator_id is None:
         return rows
     from evalset_tui.features.evaluators.fact_rows import with_facts_marked
@@ -171,5 +175,5 @@ def _with_facts_marked(session: Session, rows: list[Row]) -> list[Row]:
     return with_facts_marked(session, evaluator_id, rows)
 
 
-_TAB = Tab("evaluators", lambda session: "Evaluators", _rows, _explain)
-FEATURE = Feature("Evaluators", ACTIONS, [_TAB], [_add_facts_to_conversation])
+_TAB = Tab("evaluators", title=lambda session: "Evaluators", rows=_rows, explain=_explain)
+FEATURE = Feature("Evaluators", ACTIONS, tabs=[_TAB], services=[_add_facts_to_conversation])

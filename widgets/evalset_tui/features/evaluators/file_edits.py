@@ -25,7 +25,7 @@ _ONLY_LEGACY = (
     "Contains and tool-call evaluators need criteria for each case, which only v1 sets have."
 )
 _KIND_KEYS = "123456789abcd"
-_FIRST_TEXT = f"{RESPONSE_KEY}[0].contentParts[0].data.inline"
+_FIRST_TEXT_TARGET = f"{RESPONSE_KEY}[0].contentParts[0].data.inline"
 
 
 async def create_evaluator(session: Session) -> None:
@@ -35,16 +35,17 @@ async def create_evaluator(session: Session) -> None:
     kind = await session.ask(_kind_question(session))
     if kind is None:
         return
-    created: list[Evaluator] = []
+    evaluator: Evaluator | None = None
 
     def save(settings: JsonObject) -> None:
-        created.append(save_new_evaluator(session, kind, settings))
+        nonlocal evaluator
+        evaluator = save_new_evaluator(session, kind, settings)
 
     title = f"New evaluator: {kind.title}"
     form = _settings_form(session, title, kind, initial_settings(session, kind), save)
     if await session.ask(form) is not None:
-        evaluator = created[0]
-        await attach(session, [evaluator.id], f"Saved {evaluator.path.name}. ")
+        assert evaluator is not None
+        await attach(session, [evaluator.id], prefix=f"Saved {evaluator.path.name}. ")
 
 
 def _kind_question(session: Session) -> Choose[EvaluatorKind]:
@@ -52,13 +53,13 @@ def _kind_question(session: Session) -> Choose[EvaluatorKind]:
     options = []
     for key, kind in zip(_KIND_KEYS, creatable_kinds(document.format), strict=False):
         label = kind.title if kind.family == document.format else f"{kind.title} (legacy)"
-        options.append(Option(label, kind, key, kind.about))
+        options.append(Option(label, kind, key=key, detail=kind.about))
     body = [] if document.traits.has_criteria else [Paragraph(_ONLY_LEGACY, "muted")]
     return Choose("New evaluator", options, body)
 
 
 def initial_settings(session: Session, kind: EvaluatorKind) -> JsonObject:
-    """Return the settings that a new evaluator starts with, including a free name."""
+    """Return the settings that a new evaluator starts with, including an unused name."""
     names = {evaluator.name for evaluator in session.document.evaluators.values()}
     models = _known_models(session, kind)
     model = models[0] if models else ""
@@ -109,18 +110,18 @@ async def edit_settings(session: Session, evaluator_id: str) -> None:
 
 
 def _conflict_question(
-    conflict: SettingsConflictError, mine: JsonObject
+    conflict: SettingsConflictError, entered: JsonObject
 ) -> Choose[JsonObject | None]:
-    theirs = conflict.with_disk_values(mine)
+    merged = conflict.with_disk_values(entered)
     body = []
     for key in conflict.keys:
         body.append(Paragraph(key, "strong"))
-        for label, settings in (("On disk  ", theirs), ("Yours    ", mine)):
+        for label, settings in (("On disk  ", merged), ("Yours    ", entered)):
             body.append(Paragraph(text_or_json(settings.get(key, "(not set)")), label=label))
     options: list[Option[JsonObject | None]] = [
         Option("Back to the form", None, "b"),
-        Option("Overwrite with your values", mine, "o"),
-        Option("Keep the values on disk, and save your other changes", theirs, "k"),
+        Option("Overwrite with your values", entered, "o"),
+        Option("Keep the values on disk, and save your other changes", merged, "k"),
     ]
     return Choose("The evaluator changed on disk", options, body)
 
@@ -133,9 +134,9 @@ def _settings_form(
     save: Callable[[JsonObject], None],
 ) -> Form:
     outputs = form_fields(session.catalog().side_schema("output", hidden_key=RESPONSE_KEY), {})
-    targets = ["*", *(field.label for field in outputs)]
+    targets = ["*", *(field.label for field in outputs)]  # "*" is the whole output
     if session.view and session.view.is_conversation:
-        targets += [RESPONSE_KEY, _FIRST_TEXT]
+        targets += [RESPONSE_KEY, _FIRST_TEXT_TARGET]
     schema = evaluator_settings.settings_schema(kind, targets, _known_models(session, kind))
     return Form(title, schema, settings, about=_SAVE_WARNING, commit=save)
 
@@ -151,7 +152,7 @@ def _known_models(session: Session, kind: EvaluatorKind) -> list[str]:
     named = [model for model in texts if model not in ("", SAME_AS_AGENT)]
     if kind.traits.allows_agent_model and project and project.model:
         named.insert(0, SAME_AS_AGENT)
-    return list(dict.fromkeys(named))
+    return list(dict.fromkeys(named))  # without duplicates
 
 
 def _evaluators_folder(session: Session) -> Path:

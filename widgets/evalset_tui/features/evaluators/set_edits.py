@@ -95,7 +95,7 @@ async def ask_weight(session: Session, evaluator_id: str) -> None:
     document = session.document
     text = str(evaluator_refs.weight_of(document.state.header, evaluator_id))
     while True:
-        answer = await session.ask(AskName("Weight", question, (), text))
+        answer = await session.ask(AskName("Weight", question, names=(), initial=text))
         if not answer:
             return
         text = answer

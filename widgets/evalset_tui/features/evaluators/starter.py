@@ -35,10 +35,10 @@ async def offer_starter(session: Session) -> None:
     attached = document.context.attached
     candidates = [each for each in attached if not each.reads_any_reply] if is_chat else []
 
-    def find_unsuited() -> list[Evaluator]:
+    def find_unsuitable() -> list[Evaluator]:
         return [evaluator for evaluator in candidates if output.hides_reply_from(evaluator)]
 
-    unsuited = await session.run_job("Reading the agent", find_unsuited)
+    unsuitable = await session.run_job("Reading the agent", find_unsuitable)
 
     kind = starter_kind(workspace)
     label, about = describe_starter(workspace)
@@ -49,9 +49,9 @@ async def offer_starter(session: Session) -> None:
         Paragraph(" ".join(about), label="No   "),
     ]
     options = [Option("Yes: use Key facts (recommended)", _Offer(KEY_FACTS), "y")]
-    if unsuited:
-        body.append(Paragraph(f"These cannot read this agent's replies: {_names(unsuited)}."))
-        options.append(Option(f"No: {label} in their place", _Offer(kind, unsuited), "r"))
+    if unsuitable:
+        body.append(Paragraph(f"These cannot read this agent's replies: {_names(unsuitable)}."))
+        options.append(Option(f"No: {label} in their place", _Offer(kind, unsuitable), "r"))
     options.append(Option(f"No: {label}", _Offer(kind), "s"))
 
     offer = await session.ask(Choose("Score this agent offline", options, body))
@@ -64,7 +64,11 @@ async def offer_starter(session: Session) -> None:
 
 
 async def offer_key_facts(session: Session, *, is_chosen: bool = False) -> None:
-    """Attach Key facts. If it `is_chosen` already, ask only about other evaluators."""
+    """Offer to attach Key facts.
+
+    `is_chosen` means that the user has already chosen it. The user is then asked only if it could
+    replace other evaluators.
+    """
     document = session.document
     document.require_writable()
     if not document.traits.has_criteria and not await migrate_for_facts(session):
@@ -90,7 +94,8 @@ async def _create_and_attach(session: Session, offer: _Offer) -> None:
     session.document.reload_workspace()
     file_names = " and ".join(file.name for file in files)
     saved = f"Saved {file_names}. " if files else ""
-    await attach(session, [evaluator.id], saved, [each.id for each in offer.replaced])
+    replaced = [each.id for each in offer.replaced]
+    await attach(session, [evaluator.id], prefix=saved, replaced=replaced)
 
 
 def _names(evaluators: Sequence[Evaluator]) -> str:

@@ -46,11 +46,11 @@ def _rows_of(session: Session, evaluator_id: str, *, is_attached: bool) -> list[
     evaluator = document.evaluators.get(evaluator_id)
     rows = [_name_row(evaluator_id, evaluator, is_attached=is_attached)]
     if evaluator is not None:
-        facts = evaluator_summary(evaluator)
+        summary = evaluator_summary(evaluator)
         weight = weight_of(document.state.header, evaluator_id) if is_attached else 1
         if weight != 1:
-            facts.append(f"weight {weight}")
-        rows.append(Row(None, text=" · ".join(facts), style="muted", indent=2, fold_at=2))
+            summary.append(f"weight {weight}")
+        rows.append(Row(None, text=" · ".join(summary), style="muted", indent=2, fold_at=2))
 
     reason = evaluator.why_unusable(document.format) if evaluator else "no file has this id"
     if reason and is_attached:
@@ -98,7 +98,7 @@ async def _show_menu(session: Session, evaluator_id: str) -> None:
             options.append(Option("Attach to the set", attach, "a"))
     if evaluator and evaluator.kind:
         edit = partial(edit_settings, evaluator_id=evaluator_id)
-        options.append(Option("Settings", edit, "s", evaluator.path.name))
+        options.append(Option("Settings", edit, key="s", detail=evaluator.path.name))
     elif evaluator and evaluator.is_custom:
         notes.append("A custom evaluator's files cannot be edited here.")
     if is_attached:

@@ -23,7 +23,7 @@ def _find(session: Session, query: str | None = None) -> None:
     if query is None:
         _finder(session).open()
     else:
-        _finder(session).type(query)
+        _finder(session).set_query(query)
 
 
 def _next(session: Session) -> None:
@@ -44,22 +44,29 @@ ACTIONS: Actions = (
         "ctrl+f",
         "Find text in any case",
         _find,
-        EDITOR,
-        "Find",
-        has_case,
+        scopes=EDITOR,
+        hint="Find",
+        available=has_case,
         words="search, go to a case",
     ),
-    Action("find_next", "f3", "Find the next match", _next, EDITOR, available=has_case),
+    Action("find_next", "f3", "Find the next match", _next, scopes=EDITOR, available=has_case),
     Action(
         "find_previous",
         "shift+f3",
         "Find the previous match",
         _previous,
-        EDITOR,
+        scopes=EDITOR,
         available=has_case,
     ),
-    Action("find_down", "enter down", "Go to the next match", _next, FIND, "Next"),
-    Action("find_up", "up shift+enter", "Go to the previous match", _previous, FIND, "Previous"),
-    Action("close_find", "escape", "Close the find box", _close, FIND, "Close"),
+    Action("find_down", "enter down", "Go to the next match", _next, scopes=FIND, hint="Next"),
+    Action(
+        "find_up",
+        "up shift+enter",
+        "Go to the previous match",
+        _previous,
+        scopes=FIND,
+        hint="Previous",
+    ),
+    Action("close_find", "escape", "Close the find box", _close, scopes=FIND, hint="Close"),
 )
 FEATURE = Feature("Finding", ACTIONS)

@@ -26,7 +26,7 @@ class Finder:
         self._search: Search | None = None
         self._passages: dict[int, list[Passage]] = {}  # by the position of their case
         self._place = MatchPlace(0)  # the current match, or else where the search starts
-        self._work: Iterator[object] = iter(())
+        self._work: Iterator[object] = iter(())  # the steps that the search has left
         # These describe the field that was open when the box opened.
         self._field_selection: Selection | None = None
         self._field_cursor = 0
@@ -35,7 +35,7 @@ class Finder:
         """Open the box with the last query, or with the text that is selected in a field."""
         session, box = self._session, self._box
         if box.is_open:
-            box.times_opened += 1
+            box.times_opened += 1  # the box then selects its text, as if it had just opened
             return
         selected, earlier_matches = self._selected_text()
         self._open_box()
@@ -43,15 +43,17 @@ class Finder:
         if selected:
             box.query = selected
             start = self._selected_place()._replace(number=earlier_matches)
-            self._go(start, 1, self._seconds_for_a_key())
+            self._go_to_match(start, direction=1, seconds=self._seconds_for_a_key())
             return
-        self._place = MatchPlace(self._position())
+        self._place = MatchPlace(self._case_position())
         if box.query:
             box.status = (f"{session.key('find_down')} finds it again", "muted")
 
-    def type(self, query: str) -> None:
+    def set_query(self, query: str) -> None:
         self._box.query = query
-        self._go(self._place._replace(number=0), 1, self._seconds_for_a_key())
+        self._go_to_match(
+            self._place._replace(number=0), direction=1, seconds=self._seconds_for_a_key()
+        )
 
     def step(self, direction: int) -> None:
         box = self._box
@@ -62,7 +64,7 @@ class Finder:
             start = self._place
         if box.highlight and box.state is self._session.document.state:
             start = self._place._replace(number=self._place.number + direction)
-        self._go(start, direction, _SECONDS_TO_STEP)
+        self._go_to_match(start, direction, _SECONDS_TO_STEP)
 
     def close(self) -> None:
         """Go back to the field that the box was opened from, if its row is still selected."""
@@ -103,7 +105,7 @@ class Finder:
             return "", 0
         return text, field.text[:start].lower().count(text.lower())
 
-    def _position(self) -> int:
+    def _case_position(self) -> int:
         document = self._session.document
         return document.state.position(document.selection.case) or 0
 
@@ -111,7 +113,7 @@ class Finder:
         """Return the start of the selected row if it is searched, or else of its case."""
         if self._session.case is None:
             return MatchPlace(0)
-        position, selection = self._position(), self._session.document.selection
+        position, selection = self._case_position(), self._session.document.selection
         for index, passage in enumerate(case_passages(self._session, self._session.case)):
             if (passage.tab, passage.path) == (selection.tab, selection.path):
                 return MatchPlace(position, index)
@@ -121,11 +123,11 @@ class Finder:
         is_small = len(self._session.document.cases) <= _SMALL_SET
         return _SECONDS_IN_SMALL_SET if is_small else _SECONDS_IN_LARGE_SET
 
-    def _go(self, start: MatchPlace, direction: int, seconds: float) -> None:
+    def _go_to_match(self, start: MatchPlace, direction: int, seconds: float) -> None:
         """Go to the nearest match, and then count them all."""
         session, box = self._session, self._box
         self._clear_match()
-        self._work = iter(())
+        self._work = iter(())  # this stops the previous search
         if not (box.query and session.document.cases):
             return
         search = self._current_search()
@@ -139,7 +141,7 @@ class Finder:
 
         def steps() -> Iterator[None]:
             while box.is_open and self._work is work and search.state is session.document.state:
-                if advance(work, 0):
+                if advance(work, seconds=0):
                     return
                 yield
 
@@ -179,7 +181,7 @@ class Finder:
         self._place = place
         box.state = search.state
         box.highlight = Highlight(search.pattern, case.key, passage.path, place.number, total)
-        box.status = (f"Counting… · {self._where()}", "muted")
+        box.status = (f"Counting… · {self._place_text()}", "muted")
         session.pane = "outline"
         session.document.selection = Selection(case.key, passage.path, passage.owner, passage.tab)
         session.refresh()
@@ -189,9 +191,9 @@ class Finder:
             return
         yield from search.count_all()
         number, total = search.rank(self._place)
-        self._box.status = (f"{number:,} of {total:,} · {self._where()}", "plain")
+        self._box.status = (f"{number:,} of {total:,} · {self._place_text()}", "plain")
 
-    def _where(self) -> str:
+    def _place_text(self) -> str:
         case = self._session.document.cases[self._place.case]
         place = f"case {self._place.case + 1:,}: {one_line(shorten(case.label))}"
         is_in_name = self._place.passage == 0

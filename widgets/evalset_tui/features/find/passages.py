@@ -16,12 +16,12 @@ class Passage(NamedTuple):
     text: str
     tab: str
     path: JsonPath | None  # the path of its row, or None for the case's name
-    owner: str | None = None  # the evaluator whose copy it is, if that is not the one shown first
+    owner: str | None = None  # the evaluator that expects this text, unless it is shown by default
 
 
 def case_passages(session: Session, case: DocumentCase) -> list[Passage]:
     """List the name and then the rows of each tab. A value that is shown twice is listed once."""
-    passages = [Passage(case.name, FIRST_TAB, None)]
+    passages = [Passage(case.name, FIRST_TAB, path=None)]
     seen: set[JsonPath | None] = {("name",)}
     other_owners = []
     with session.looking_at(case, owner=None):
@@ -34,12 +34,13 @@ def case_passages(session: Session, case: DocumentCase) -> list[Passage]:
             if tab != FIRST_TAB or view is None:
                 continue
             for copies in (view.response, view.output, view.behavior):
+                # Each group has copies that are equal. The first group is shown by default.
                 for group in copies.groups:
                     seen.update(copy.path for copy in group)
                 other_owners += [group[0].owner for group in copies.groups[1:]]
 
     # Where evaluators expect different things, the first tab shows one version at a time.
-    for owner in dict.fromkeys(other_owners):
+    for owner in dict.fromkeys(other_owners):  # without duplicates
         known = {passage.text for passage in passages}
         with session.looking_at(case, owner):
             found = _tab_passages(session, FIRST_TAB)
@@ -62,7 +63,7 @@ def _tab_passages(session: Session, tab: str) -> list[Passage]:
 def _shown_text(row: Row) -> str:
     """Return a row's text as it is drawn, with any JSON inside strings unpacked."""
     if not row.marks:
-        held = json_in(row.value if row.is_json else row.text)
-        if held is not None:
-            return write(unpacked(held), INLINE)
+        embedded_json = json_in(row.value if row.is_json else row.text)
+        if embedded_json is not None:
+            return write(unpacked(embedded_json), INLINE)
     return write(unpacked(row.value), INLINE) if row.is_json else row.text

@@ -35,15 +35,16 @@ class Search:
         self._with_drafts = {key for key, _ in state.drafts}
 
     def narrow_from(self, earlier: "Search") -> None:
-        """Skip the cases in which an earlier search did not find a part of this query."""
+        """If this query contains the earlier one, skip the cases in which that had no match."""
         if earlier.state is self.state and earlier.query in self.query:
             self._counts = {case: 0 for case, count in earlier._counts.items() if count == 0}
 
     def seek(self, start: MatchPlace, direction: int) -> Generator[None, None, MatchPlace | None]:
-        """Find the nearest match from `start` on, going round the end of the set."""
-        cases = len(self.state.cases)
-        for step in range(cases + 1):
-            places = self._places((start.case + step * direction) % cases)
+        """Find the nearest match from `start`. At one end of the set, continue from the other."""
+        case_count = len(self.state.cases)
+        # The last step visits the first case again, for the matches on the other side of `start`.
+        for step in range(case_count + 1):
+            places = self._places((start.case + step * direction) % case_count)
             if step == 0 and direction > 0:
                 places = [place for place in places if place >= start]
             elif step == 0:
@@ -78,7 +79,7 @@ class Search:
         return places
 
     def _may_match(self, position: int) -> bool:
-        """Look for the query's longest word in the stored text, which needs no parsing."""
+        """Tell quickly whether a case may match, by looking for one word in its unparsed text."""
         case = self.state.cases[position]
         text = case.node.text + self._raw_answer(case)
         may_be_escaped = not self._longest_word.isascii() and "\\u" in text

@@ -90,7 +90,7 @@ class ReviewDrafts(PagedDialog[list[GeneratedCase]]):
         self._message = Prose(classes="message")
         self._list = DraftList(batch.drafts, self._redraw)
         self._shown: GeneratedCase | None = None
-        self._warned_of = ""  # the action that loses drafts if it is repeated
+        self._action_to_confirm = ""  # "add" or "close", after a warning that it loses drafts
 
     def contents(self) -> ComposeResult:
         yield from (self._status, Horizontal(self._list, self._text), self._message, self._buttons)
@@ -110,9 +110,9 @@ class ReviewDrafts(PagedDialog[list[GeneratedCase]]):
             self._list.action_step(1)
         self._redraw()
 
-    def _redraw(self, warned_of: str = "", warning: str = "") -> None:
+    def _redraw(self, action_to_confirm: str = "", warning: str = "") -> None:
         batch, drafts = self._batch, self._list.drafts
-        self._warned_of = warned_of
+        self._action_to_confirm = action_to_confirm
         self._status.update(self._status_text())
         problem = "" if warning else self._problem_text()
         self._message.update(warning or problem, "✗ " if problem else "! ")
@@ -154,7 +154,7 @@ class ReviewDrafts(PagedDialog[list[GeneratedCase]]):
         batch = self._batch
         lines = [f"Stopped: {batch.failure}"] if batch.failure else []
         if skipped := batch.finished - len(batch.drafts):
-            reason = batch.refused.most_common(1)[0][0]
+            reason, _ = batch.refused.most_common(1)[0]
             lines.append(f"Skipped {pluralize(skipped, 'case')}: {reason}")
         return "\n".join(lines)
 
@@ -187,29 +187,31 @@ class ReviewDrafts(PagedDialog[list[GeneratedCase]]):
         self.app.push_screen(choose_field(draft, self._batch), edit)
 
     def action_add(self) -> None:
-        left = len(self._list.undecided)
+        undecided = len(self._list.undecided)
         if not self._list.kept:
             self._redraw(warning="Keep at least one draft first.")
-        elif (left or self._is_writing) and self._warned_of != "add":
+        elif (undecided or self._is_writing) and self._action_to_confirm != "add":
             effects = []
-            if left:
-                effects.append(f"drops {pluralize(left, 'undecided draft')}")
+            if undecided:
+                effects.append(f"drops {pluralize(undecided, 'undecided draft')}")
             if self._is_writing:
                 effects.append("stops the model")
-            self._redraw("add", f"Adding now {' and '.join(effects)}. Choose Add again to confirm.")
+            warning = f"Adding now {' and '.join(effects)}. Choose Add again to confirm."
+            self._redraw(action_to_confirm="add", warning=warning)
         else:
             self.answer(self._list.kept)
 
     def action_cancel(self) -> None:
-        """Stop the model, or else close. Drafts were paid for, so losing them needs a repeat."""
-        left = len(self._list.kept) + len(self._list.undecided)
-        if left and self._is_writing:
+        """Stop the model, or else close. Drafts cost money, so the user confirms losing them."""
+        not_rejected = len(self._list.kept) + len(self._list.undecided)
+        if not_rejected and self._is_writing:
             self._writer.cancel()
             self._is_writing = False
             self._redraw()
-        elif left and self._warned_of != "close":
-            drafts = pluralize(left, "draft")
-            self._redraw("close", f"Closing discards {drafts}. Choose Close again to confirm.")
+        elif not_rejected and self._action_to_confirm != "close":
+            drafts = pluralize(not_rejected, "draft")
+            warning = f"Closing discards {drafts}. Choose Close again to confirm."
+            self._redraw(action_to_confirm="close", warning=warning)
         else:
             self.answer(None)
 
@@ -218,13 +220,13 @@ def draft_paragraphs(draft: GeneratedCase, builder: CaseBuilder) -> list[Paragra
     """Return a draft as paragraphs to read."""
     reply = draft.reply
     messages = builder.messages(reply)
-    prompt = max(index for index, message in enumerate(messages) if message.role == USER)
+    prompt_index = max(index for index, message in enumerate(messages) if message.role == USER)
     expected_title = "EXPECTED RESPONSE" if reply.response else "EXPECTED CALLS"
     sections = {
-        "HISTORY": list(message_paragraphs(messages[:prompt])),
-        "PROMPT": list(message_paragraphs(messages[prompt : prompt + 1])),
+        "HISTORY": list(message_paragraphs(messages[:prompt_index])),
+        "PROMPT": list(message_paragraphs(messages[prompt_index : prompt_index + 1])),
         "INPUTS": _value_paragraphs(reply.inputs),
-        expected_title: list(message_paragraphs(messages[prompt + 1 :])),
+        expected_title: list(message_paragraphs(messages[prompt_index + 1 :])),
         "EXPECTED OUTPUT": _value_paragraphs(reply.output),
         "CRITERIA": _value_paragraphs(reply.criteria),
         "EXPECTED BEHAVIOUR": _value_paragraphs(reply.behavior),

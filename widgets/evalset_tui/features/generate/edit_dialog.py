@@ -61,7 +61,7 @@ class EditDraft(Dialog[GeneratedCase]):
         _, label = _FIELDS[field]
         title = label if self._is_text else f"{label}, as JSON"
         super().__init__(title, "enter accept · ctrl+j new line · esc cancel", wide=True)
-        self._area = DialogTextArea(lambda: None)
+        self._area = DialogTextArea(on_typed=lambda: None)
         self._problem = ErrorText()
 
     def contents(self) -> ComposeResult:

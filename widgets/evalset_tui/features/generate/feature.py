@@ -67,7 +67,7 @@ FEATURE = Feature(
             "generate_variations",
             "",
             "Generate variations of this case",
-            lambda session: _generate(session, session.case),
+            lambda session: _generate(session, like=session.case),
             available=has_case,
             words="like, paraphrase, reword, typos, translate",
             is_edit=True,

@@ -20,9 +20,9 @@ from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.tables import TableView
 
-_MOST_FIRST = 12
+_MOST_IN_FIRST_SECTION = 12
 _WIDEST_KEYS = 20
-_PLACES = {
+_TITLE_BY_SCOPE = {
     "cases": "In the list of cases",
     "outline": "In the case",
     "preview": "In the preview",
@@ -81,7 +81,9 @@ class KeyHelp(Dialog[None]):
         keys_width = self._keys_width([*first, *rest])
         parts: list[RenderableType] = []
         if first:
-            parts.append(self._section(_PLACES.get(scope, "On this page"), first, keys_width))
+            parts.append(
+                self._section(_TITLE_BY_SCOPE.get(scope, "On this page"), first, keys_width)
+            )
         parts.append(Text(screen.HELP_INTRO, "muted"))
         if rest:
             parts += [Text(), self._section("Other keys that work here", rest, keys_width)]
@@ -93,14 +95,15 @@ class KeyHelp(Dialog[None]):
         footer_ids = screen.FOOTER[self._scope].split()
         ranked = [action_id for action_id in footer_ids if action_id not in ("help", "quit")]
 
-        def need(action: Action[Any]) -> tuple[int, int]:
+        def priority(action: Action[Any]) -> tuple[int, int]:
+            """Return a sort key: useful footer actions, other footer actions, and then the rest."""
             if action.id not in ranked:
                 return 2, len(action.scopes)
             if not action.is_useful(screen.target):
                 return 1, -len(action.scopes)  # such as undo, before there is anything to undo
             return 0, ranked.index(action.id)
 
-        most_needed = sorted(here, key=need)[:_MOST_FIRST]
+        most_needed = sorted(here, key=priority)[:_MOST_IN_FIRST_SECTION]
         return sorted(most_needed, key=lambda action: len(action.scopes))
 
     def _keys(self, action: Action[Any]) -> list[str]:
@@ -132,7 +135,8 @@ class KeyHelp(Dialog[None]):
             self._text.show(self._search(query))
 
     def _search(self, query: str) -> RenderableType:
-        found = list(dict.fromkeys([*self._with_key(query), *matches(query, self._actions)]))
+        found = self._with_key(query)
+        found += [action for action in matches(query, self._actions) if action not in found]
         if not found:
             return Text("Nothing matches.", "muted")
         return self._section("Matches", found, self._keys_width(found))

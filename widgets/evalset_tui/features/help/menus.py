@@ -17,7 +17,7 @@ UNLISTED = frozenset(
     """.split()  # noqa: SIM905 (a list would take a line for each)
 )
 
-# Each of these actions opens a menu of its own, which stands for the actions listed beside it.
+# Each of these actions opens its own menu. The actions beside it get no entry in the palette.
 OWN_MENUS = {
     "copy": "copy_text copy_case copy_messages copy_expected",
     "marked_menu": "copy_cases move_cases mark_all unmark_all",
@@ -58,19 +58,19 @@ def own_entry(action: Action[Any]) -> PaletteEntry:
 
 
 def editor_entries(commands: Sequence[Action[Any]]) -> list[PaletteEntry]:
-    """Fold the editor's commands into entries, each in the place of its first command."""
+    """Group the editor's commands into entries. A menu is listed where its first command is."""
     by_id = {action.id: action for action in commands}
 
     def offered(ids: str) -> tuple[Action[Any], ...]:
         return tuple(by_id[action_id] for action_id in ids.split() if action_id in by_id)
 
-    menus = [PaletteEntry(title, None, offered(ids)) for title, ids in MENUS.items()]
+    menus = [PaletteEntry(title, action=None, members=offered(ids)) for title, ids in MENUS.items()]
     for action_id, ids in OWN_MENUS.items():
         if action := by_id.get(action_id):
             menus.append(PaletteEntry(action.title, action, offered(ids)))
     menu_of = {}
     for menu in menus:
-        if len(menu.actions) > 1:  # a menu of one would only cost a key
+        if len(menu.actions) > 1:  # a menu with one action would only add a key press
             menu_of.update(dict.fromkeys(menu.actions, menu))
 
     listed = [action for action in commands if action.id not in UNLISTED]

@@ -27,7 +27,7 @@ class Palette(Choose[PaletteEntry]):
         for entry in entries:
             for action in entry.actions:
                 self._entry_of[action] = entry
-        # Enter runs the first line, so that is never a destructive command.
+        # Enter runs the first line, so destructive commands are left out of the recent ones.
         by_id = {action.id: action for action in self._entry_of}
         recent = [by_id[action_id] for action_id in recent_ids if action_id in by_id]
         recent = [action for action in recent if not action.is_destructive]
@@ -35,13 +35,15 @@ class Palette(Choose[PaletteEntry]):
 
         # A query is matched with these actions. Equal matches are listed in this order.
         here = [action for action in self._entry_of if scope in action.scopes]
-        self._searched = list(dict.fromkeys([*recent, *here, *self._entry_of]))
+        self._searched = list(dict.fromkeys([*recent, *here, *self._entry_of]))  # no duplicates
         for entry in entries:
             if entry.action is None:
                 # A menu has no action, so this one lets a query find the menu's title.
-                stand_in: Action[Any] = Action(entry.title, "", entry.title, lambda _: None)
-                self._entry_of[stand_in] = entry
-                self._searched.append(stand_in)
+                placeholder: Action[Any] = Action(
+                    id=entry.title, keys="", title=entry.title, run=lambda _: None
+                )
+                self._entry_of[placeholder] = entry
+                self._searched.append(placeholder)
 
         body = [signed_paragraph(note, "warning")] if note else []
         hint = "type what you want to do, such as migrate, export or dark"
@@ -50,6 +52,7 @@ class Palette(Choose[PaletteEntry]):
     def _by_group(
         self, entries: Sequence[PaletteEntry], recent: Sequence[Action[Any]]
     ) -> list[Option[PaletteEntry]]:
+        # Several recent actions can share an entry, which is listed only once.
         latest = list(dict.fromkeys(self._entry_of[action] for action in recent))[:_MOST_RECENT]
         others = [entry for entry in entries if entry not in latest]
         others.sort(key=lambda entry: bool(entry.action and entry.action.is_destructive))
@@ -64,7 +67,10 @@ class Palette(Choose[PaletteEntry]):
         return options
 
     def matching(self, query: str) -> Sequence[Option[PaletteEntry]]:
-        """Return a line for each matching entry, or for the one command of it that is named."""
+        """Return a line for each matching entry.
+
+        If one command of a menu matches better than the others, the line is for that command.
+        """
         if not query.strip():
             return self._grouped
         found: dict[PaletteEntry, list[Action[Any]]] = {}
@@ -72,8 +78,8 @@ class Palette(Choose[PaletteEntry]):
             found.setdefault(self._entry_of[action], []).append(action)
         options = []
         for entry, (best, *others) in found.items():
-            is_named = not others or not matches_equally(query, best, others[0])
-            line = own_entry(best) if is_named and best in entry.members else entry
+            has_one_best = not others or not matches_equally(query, best, others[0])
+            line = own_entry(best) if has_one_best and best in entry.members else entry
             options.append(entry_option(self._host, line))
         return options
 
@@ -83,6 +89,7 @@ def entry_option(app: Host, entry: PaletteEntry) -> Option[PaletteEntry]:
         return Option(entry.title, entry, detail="off: read-only")
     keys = []
     if action := entry.action:
+        # An action can have several scopes. `min` always picks the same one of them.
         if panes := action.scopes & PANES:
             keys = app.keymap.working_keys(action, min(panes), app.session)
         else:

@@ -1,4 +1,4 @@
-"""Remembers the commands last chosen in the palette. Without the file, only that order is lost."""
+"""Remembers the commands last chosen in the palette. Deleting their file does no other harm."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -43,7 +43,8 @@ def load_recent_commands() -> list[str]:
 
 def remember_command(action_id: str) -> None:
     with suppress(OSError, EvalSetError):
-        ids = list(dict.fromkeys([action_id, *load_recent_commands()]))[:_MOST_KEPT]
+        latest_first = [action_id, *load_recent_commands()]
+        ids = list(dict.fromkeys(latest_first))[:_MOST_KEPT]  # without duplicates
         recent_commands_path().parent.mkdir(parents=True, exist_ok=True)
         text = _Recent(version=_VERSION, commands=ids).model_dump_json()
         write_atomically(recent_commands_path(), [text.encode()])

@@ -9,7 +9,7 @@ from typing import Any
 
 from evalset_tui.shell.actions import Action
 
-_FILLERS = {"a", "an", "the", "this", "my"}
+_IGNORED_WORDS = {"a", "an", "the", "this", "my"}
 _SHORTEST_VERB = 3
 _SHORTEST_TYPO = 4
 
@@ -46,9 +46,9 @@ def safe_matches(query: str, actions: Sequence[Action[Any]]) -> list[Action[Any]
     A destructive action comes first only if the query names what it does. Otherwise it follows the
     other matches, and is left out if there are none.
     """
-    is_accident = partial(_is_accident, _words(query))
-    found = sorted(matches(query, actions), key=is_accident)
-    if found and is_accident(found[0]):
+    is_risky_match = partial(_is_risky_match, _words(query))
+    found = sorted(matches(query, actions), key=is_risky_match)
+    if found and is_risky_match(found[0]):
         return []
     return found
 
@@ -60,7 +60,7 @@ def matches_equally(query: str, one: Action[Any], other: Action[Any]) -> bool:
 
 def _words(text: str) -> list[str]:
     words = re.findall(r"\w+", text.casefold())
-    return [word for word in words if word not in _FILLERS] or words
+    return [word for word in words if word not in _IGNORED_WORDS] or words
 
 
 def _other_names(action: Action[Any]) -> list[list[str]]:
@@ -80,17 +80,19 @@ def _rank(typed: list[str], action: Action[Any]) -> tuple[Match, int] | None:
         return Match.TITLE_START, 0
     if typed in names:
         return Match.OTHER_NAME, names.index(typed)
-    if all(_starts_any(word, title) for word in typed):
+    if all(_is_prefix_of_any(word, title) for word in typed):
         starts_alike = title[0].startswith(typed[0])
         return Match.TITLE_WORDS, (0 if starts_alike else 1)
-    if all(_starts_any(word, known) for word in typed):
+    if all(_is_prefix_of_any(word, known) for word in typed):
         return Match.ANY_WORDS, 0
     return None
 
 
 def _matches_with_typos(typed: list[str], action: Action[Any]) -> bool:
     known = _known_words(action)
-    return bool(typed) and all(_starts_any(word, known) or _is_typo(word, known) for word in typed)
+    return bool(typed) and all(
+        _is_prefix_of_any(word, known) or _is_typo(word, known) for word in typed
+    )
 
 
 def _known_words(action: Action[Any]) -> list[str]:
@@ -100,15 +102,15 @@ def _known_words(action: Action[Any]) -> list[str]:
     return words
 
 
-def _starts_any(start: str, words: Sequence[str]) -> bool:
+def _is_prefix_of_any(start: str, words: Sequence[str]) -> bool:
     return any(word.startswith(start) for word in words)
 
 
 def _is_typo(word: str, known: Sequence[str]) -> bool:
-    return len(word) >= _SHORTEST_TYPO and bool(get_close_matches(word, known, 1, 0.8))
+    return len(word) >= _SHORTEST_TYPO and bool(get_close_matches(word, known, n=1, cutoff=0.8))
 
 
-def _is_accident(typed: list[str], action: Action[Any]) -> bool:
+def _is_risky_match(typed: list[str], action: Action[Any]) -> bool:
     """Return whether the action is destructive, and the query does not clearly name it."""
     if not action.is_destructive:
         return False
@@ -116,4 +118,4 @@ def _is_accident(typed: list[str], action: Action[Any]) -> bool:
     has_verb = any(len(word) >= _SHORTEST_VERB and verb.startswith(word) for word in typed)
     is_named = has_verb or any(set(name) <= set(typed) for name in _other_names(action))
     known = _words(f"{action.title} {action.words}")
-    return not (is_named and all(_starts_any(word, known) for word in typed))
+    return not (is_named and all(_is_prefix_of_any(word, known) for word in typed))

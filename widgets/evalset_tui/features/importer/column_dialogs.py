@@ -18,7 +18,7 @@ _ANOTHER_COLUMN = "One more column for a field, such as a later turn…"
 
 class _ChooseField(Choose[str]):
     def matching(self, query: str) -> Sequence[Option[str]]:
-        """Search only the names, or "say" would first find "what the user says"."""
+        """Search only the names. Otherwise "say" would first find a field's description."""
         names = [option.value for option in self._options]
         return [self._options[index] for index in fuzzy_order(query, names)]
 

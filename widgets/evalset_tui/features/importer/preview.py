@@ -45,7 +45,7 @@ class ImportPreview:
 
     async def run(self) -> ImportBatch | None:
         """Show the preview until the user decides. Return the cases if the user accepts them."""
-        await self._apply(self._source, self._options)
+        await self._use_source(self._source, self._options)
         while True:
             title = f"Import from {Path(self._source.name).name}"
             dialog = Choose(title, list(self._choices()), list(self._paragraphs()))
@@ -64,11 +64,11 @@ class ImportPreview:
     async def _change(self, choice: str) -> None:
         options = self._options
         if choice == "each turn":
-            await self._switch(options._replace(each_turn=not options.each_turn))
+            await self._try_options(options._replace(each_turn=not options.each_turn))
         elif choice == "answered":
-            await self._switch(options._replace(answered=not options.answered))
+            await self._try_options(options._replace(answered=not options.answered))
         elif choice == "duplicates":
-            await self._switch(options._replace(skip_duplicates=not options.skip_duplicates))
+            await self._try_options(options._replace(skip_duplicates=not options.skip_duplicates))
         elif choice == "columns":
             await self._change_column()
         elif choice == "sheet":
@@ -79,10 +79,10 @@ class ImportPreview:
     async def _prepare(self, source: Source, options: ImportOptions) -> ImportBatch:
         work = partial(prepare, [source], self._session.document, options)
         batches = await self._session.run_job("Making cases", work)
-        return batches[0]
+        return batches[0]  # there is one for each source
 
-    async def _apply(self, source: Source, options: ImportOptions) -> None:
-        """Use a source and options even if they give no cases, as another change may follow."""
+    async def _use_source(self, source: Source, options: ImportOptions) -> None:
+        """Use a source and options. Keep them after an error, which the next change may fix."""
         try:
             self._batch = await self._prepare(source, options)
             self._error = ""
@@ -94,7 +94,7 @@ class ImportPreview:
         self._source = source
         self._options = options
 
-    async def _switch(self, options: ImportOptions) -> None:
+    async def _try_options(self, options: ImportOptions) -> None:
         """Use other options. If they give no cases, raise and keep the old ones."""
         self._batch = await self._prepare(self._source, options)
         self._error = ""
@@ -112,7 +112,7 @@ class ImportPreview:
         changed = options._replace(columns={**options.columns, **change})
         work = partial(column_map, self._source, session.document, changed)
         await session.run_job("Reading", work)  # raises for a field that the agent lacks
-        await self._apply(self._source, changed)
+        await self._use_source(self._source, changed)
 
     async def _change_sheet(self) -> None:
         sheets = []
@@ -122,7 +122,7 @@ class ImportPreview:
                 detail += ", hidden"
             sheets.append(Option(sheet.name, sheet.name, detail=detail))
         if name := await self._session.ask(Choose("Which sheet?", sheets)):
-            await self._apply(self._source, self._options._replace(sheet=name, columns={}))
+            await self._use_source(self._source, self._options._replace(sheet=name, columns={}))
 
     async def _change_encoding(self) -> None:
         if self._path is None:
@@ -130,29 +130,29 @@ class ImportPreview:
         pages = [Option(label, codec, detail=codec) for codec, label in _CODE_PAGES.items()]
         if codec := await self._session.ask(Choose("Which encoding?", pages)):
             source = await self._session.run_job("Reading", partial(read_file, self._path, codec))
-            await self._apply(source, self._options._replace(columns={}))
+            await self._use_source(source, self._options._replace(columns={}))
 
     def _choices(self) -> Iterator[Option[str]]:
         source, options, batch = self._source, self._options, self._batch
         if batch and batch.cases:
             yield Option(f"Add {pluralize(len(batch.cases), 'case')}", "add", "a")
         if source.is_table:
-            yield Option("Choose the columns…", "columns", "c", "--map")
+            yield Option("Choose the columns…", "columns", key="c", detail="--map")
         if len(source.sheets) > 1:
-            yield Option("Choose the sheet…", "sheet", "s", "--sheet")
+            yield Option("Choose the sheet…", "sheet", key="s", detail="--sheet")
         if source.code_page:
-            yield Option("Choose the encoding…", "encoding", "n", "--encoding")
+            yield Option("Choose the encoding…", "encoding", key="n", detail="--encoding")
         has_chats = batch is not None and any(chat.messages for chat in batch.source.chats)
         if has_chats or (batch and batch.source.document):
-            label = f"{_box(options.each_turn)} A case for every user turn"
-            yield Option(label, "each turn", "e", "--each-turn")
+            label = f"{_checkbox(options.each_turn)} A case for every user turn"
+            yield Option(label, "each turn", key="e", detail="--each-turn")
         if has_chats or options.answered:
-            label = f"{_box(options.answered)} End each chat at its last answered turn"
-            yield Option(label, "answered", "l", "--answered")
+            label = f"{_checkbox(options.answered)} End each chat at its last answered turn"
+            yield Option(label, "answered", key="l", detail="--answered")
         if batch and batch.duplicates:
             duplicates = pluralize(batch.duplicates, "duplicate")
-            label = f"{_box(options.skip_duplicates)} Skip {duplicates}"
-            yield Option(label, "duplicates", "d", "--skip-duplicates")
+            label = f"{_checkbox(options.skip_duplicates)} Skip {duplicates}"
+            yield Option(label, "duplicates", key="d", detail="--skip-duplicates")
         if not (batch or source.is_table):
             yield Option("Cancel", "cancel", "c")
 
@@ -175,5 +175,5 @@ class ImportPreview:
             yield Paragraph(f"… and {more:,} more", "muted")
 
 
-def _box(is_on: bool) -> str:
+def _checkbox(is_on: bool) -> str:
     return "[x]" if is_on else "[ ]"

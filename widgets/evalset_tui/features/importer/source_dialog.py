@@ -23,15 +23,15 @@ _QUESTION = (
 
 
 class _PathInput(LineInput):
-    def __init__(self, value: str, on_chat: Callable[[str], None]) -> None:
+    def __init__(self, value: str, on_content: Callable[[str], None]) -> None:
         super().__init__(value, suggester=PathSuggester(), select_on_focus=False)
-        self._on_chat = on_chat
+        self._on_content = on_content
 
     def on_paste(self, event: events.Paste) -> None:
-        if _is_chat(event.text):
+        if _is_content(event.text):
             event.prevent_default()
             event.stop()
-            self._on_chat(event.text)
+            self._on_content(event.text)
 
     def action_paste(self) -> None:
         """Paste from the system's clipboard. Textual's has only what was copied in this app."""
@@ -39,13 +39,13 @@ class _PathInput(LineInput):
         self.post_message(events.Paste(self.app.clipboard if text is None else text))
 
 
-def _is_chat(text: str) -> bool:
+def _is_content(text: str) -> bool:
     """Return whether the text is something to import, and not the path of a file."""
     text = text.strip()
     if "\n" in text or "\r" in text:
         return True
-    looks_like_chat = text.startswith(("{", "[")) or ": " in text
-    return looks_like_chat and not os.path.exists(parse_path(text))
+    looks_like_content = text.startswith(("{", "[")) or ": " in text
+    return looks_like_content and not os.path.exists(parse_path(text))
 
 
 class AskSource(Dialog[Path | str]):
@@ -53,9 +53,9 @@ class AskSource(Dialog[Path | str]):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "complete", show=False, priority=True)]
 
-    def __init__(self, typed: str = "", problem: str = "") -> None:
+    def __init__(self, initial: str = "", problem: str = "") -> None:
         super().__init__("Import", "enter preview · tab complete · esc cancel", wide=True)
-        self._input = _PathInput(typed, self.answer)
+        self._input = _PathInput(initial, self.answer)
         self._problem = ErrorText(problem)
 
     def contents(self) -> ComposeResult:
@@ -63,14 +63,14 @@ class AskSource(Dialog[Path | str]):
 
     def action_complete(self) -> None:
         self._input.action_end()
-        self._input.action_cursor_right()
+        self._input.action_cursor_right()  # at the end of the text, this accepts the suggestion
 
     def on_input_submitted(self) -> None:
         if text := self._input.value.strip():
-            self.answer(text if _is_chat(text) else _dropped_path(text))
+            self.answer(text if _is_content(text) else _parse_entered_path(text))
 
 
-def _dropped_path(text: str) -> Path:
+def _parse_entered_path(text: str) -> Path:
     """Read a path. For a dragged file, terminals add single quotes or escape its spaces."""
     for spelling in (text, text.strip("'"), text.replace("\\ ", " ")):
         path = parse_path(spelling)

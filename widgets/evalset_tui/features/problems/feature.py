@@ -58,12 +58,12 @@ async def _list_problems(session: Session) -> None:
     if not problems:
         _say_no_problems(session)
         return
-    problems.sort(key=lambda found: found.problem.severity)
+    problems.sort(key=lambda located: located.problem.severity)
     options: list[Option[Any]] = []
-    for found in problems:
-        options.append(_option(session, found, found.problem.message))
+    for located in problems:
+        options.append(_option(session, located, located.problem.message))
     title = f"{pluralize(report.errors, 'error')}, {pluralize(report.warnings, 'warning')}"
-    fixable = sum(found.problem.is_fixable for found in problems)
+    fixable = sum(located.problem.is_fixable for located in problems)
     if fixable and not session.document.read_only:
         title += f" · {fixable:,} fixable"
         fixes = pluralize(fixable, "certain fix", "certain fixes")
@@ -86,13 +86,14 @@ def _visit(session: Session, located: Located, prefix: str = "") -> None:
     elif problem.file is None:
         prefix += f"Line {LineFinder(state).line(None, problem.path)}: "
     service.last_visit = ProblemVisit(problem, session.document.selection)
-    advice = service.fix_hint(problem, " ")
+    advice = service.fix_hint(problem, separator=" ")
     session.say(f"{prefix}{describe(problem)}{advice}", problem.severity)
 
 
 def _select(session: Session, key: CaseKey, problem: Problem) -> None:
     """Select the row that is nearest to the problem, on whichever tab has it."""
     owner = evaluator_at(problem.path)
+    # The case is selected first, because the tabs make their rows for the selected case.
     session.document.selection = session.document.selection._replace(case=key, owner=owner)
     session.select(key)
 
@@ -126,7 +127,7 @@ def _visited(session: Session) -> Problem | None:
 
 
 def _is_same(problem: Problem, other: Problem | None) -> bool:
-    """Compare two problems without their fixes, because each check generates new ids for those."""
+    """Tell whether two problems are equal. Fixes are ignored: each check gives them new ids."""
     return other is not None and problem._replace(fix=None) == other._replace(fix=None)
 
 
@@ -153,8 +154,8 @@ def _index_after_step(session: Session, problems: list[Located], step: int) -> i
 
     selected_position = state.position(selected) or 0
     earlier_problems = 0
-    for found in problems:
-        position = state.position(found.key)
+    for located in problems:
+        position = state.position(located.key)
         if position is None or position < selected_position:  # the set's problems come first
             earlier_problems += 1
     return earlier_problems if step > 0 else earlier_problems - 1
@@ -166,21 +167,23 @@ def _nearest_fixes(session: Session, report: Report) -> list[Located]:
     That is the visited problem, or else those of the selected row, or else those of the selected
     case and of the set.
     """
-    keys = (session.document.selection.case, None)
-    fixable = [found for found in report.problems() if found.key in keys and found.problem.fix]
-    fixable.sort(key=lambda found: found.key is None)  # the case's come before the set's
+    keys = (session.document.selection.case, None)  # None is the set
+    fixable = [
+        located for located in report.problems() if located.key in keys and located.problem.fix
+    ]
+    fixable.sort(key=lambda located: located.key is None)  # the case's come before the set's
 
     visited_problem = _visited(session)
-    visited = [found for found in fixable if _is_same(found.problem, visited_problem)]
+    visited = [located for located in fixable if _is_same(located.problem, visited_problem)]
     if visited:
         return visited
 
     in_row = []
     if session.scope == "outline" and session.row and session.row.path:
         path = session.row.path
-        for found in fixable:
-            if found.key and found.problem.path[: len(path)] == path:
-                in_row.append(found)
+        for located in fixable:
+            if located.key and located.problem.path[: len(path)] == path:
+                in_row.append(located)
     return in_row or fixable
 
 
@@ -188,16 +191,16 @@ def _may_have_fixes(session: Session) -> bool:
     report = session.service(ProblemService).report
     if report is None or report.state is not session.document.state:
         return True  # it is not checked yet
-    return any(found.problem.fix for found in report.problems())
+    return any(located.problem.fix for located in report.problems())
 
 
 async def _choose_fix(session: Session, candidates: list[Located]) -> Located | None:
     if len(candidates) == 1:
         return candidates[0]
     options = []
-    for found in candidates:
-        if found.problem.fix:
-            options.append(_option(session, found, found.problem.fix.title))
+    for located in candidates:
+        if located.problem.fix:
+            options.append(_option(session, located, located.problem.fix.title))
     return await session.ask(Choose("Which fix?", options, filter_hint="filter the fixes"))
 
 
@@ -241,18 +244,18 @@ async def _fix_all(session: Session) -> None:
 
     # The other fixes change evaluators' code, which is not part of the set.
     report = await service.current()
-    remaining = [found.problem for found in report.problems()]
+    remaining = [located.problem for located in report.problems()]
     repair.count += len(update_code(session.document, remaining))
 
     report = await service.current()
-    left = len(report.problems())
-    rest = ""
-    if left:
-        rest = f" {pluralize(left, 'problem')} left: {service.key('problems')} lists them."
+    unfixed = len(report.problems())
+    advice = ""
+    if unfixed:
+        advice = f" {pluralize(unfixed, 'problem')} left: {service.key('problems')} lists them."
     if repair.count:
-        session.say(f"Fixed {pluralize(repair.count, 'problem')}.{rest}", "good")
-    elif left:
-        session.say(f"No problem has a certain fix.{rest}")
+        session.say(f"Fixed {pluralize(repair.count, 'problem')}.{advice}", "good")
+    elif unfixed:
+        session.say(f"No problem has a certain fix.{advice}")
     else:
         _say_no_problems(session)
 
@@ -275,7 +278,7 @@ ACTIONS: Actions = (
         "f8",
         "Next problem",
         partial(_step, step=1),
-        PANES | FIELD,
+        scopes=PANES | FIELD,
         words="error, warning",
         meaning="next",
     ),

@@ -82,10 +82,10 @@ class ProblemService:
         self.report: Report | None = None
         self.last_visit: ProblemVisit | None = None
         self._checker: Checker | None = None
-        self._checked: tuple[object, ...] = ()  # the inputs that the report is about
+        self._checked_inputs: tuple[object, ...] = ()  # the inputs that the report is about
         self._is_busy = True  # until the first frame is painted
         self._note_cache: dict[tuple[CaseKey | None, bool], list[RowNote]] = {}
-        self._unchecked: set[DraftKey] = set()  # the fields typed in since the last report
+        self._edited_fields: set[DraftKey] = set()  # the fields typed in since the last report
         session.notes.append(self._notes)
         session.badges.append(self._badge)
         session.statuses.append(self._status)
@@ -107,14 +107,17 @@ class ProblemService:
 
     async def current(self) -> Report:
         """Return a report on the set as it is now, for commands that cannot use a stale one."""
-        while self._checked != self._inputs():
+        while self._checked_inputs != self._inputs():
             steps = self._steps(self.checker)
             await self._session.app.jobs.run("Checking", partial(run_all_steps, steps))
         assert self.report is not None
         return self.report
 
     def key(self, action_id: str) -> str:
-        """Name an action's key in the outline, because a note stays after a field closes."""
+        """Name the key that an action has in the outline.
+
+        The key for an open field would be wrong in a note, which stays after the field closes.
+        """
         return self._session.key(action_id, "outline")
 
     def fix_hint(self, problem: Problem, separator: str) -> str:
@@ -132,7 +135,7 @@ class ProblemService:
         return self._session.field is not None or self._session.app.screen.is_modal
 
     def _watch(self) -> None:
-        if self._is_busy or self._checked == self._inputs() or self._is_typing:
+        if self._is_busy or self._checked_inputs == self._inputs() or self._is_typing:
             return
         self._is_busy = True
         self._session.start("check", self._check_when_idle)
@@ -140,7 +143,7 @@ class ProblemService:
     async def _check_when_idle(self) -> None:
         if self._checker is None:
             await self._session.app.painted()
-            await self._session.app.jobs.when_idle(_warm_up())
+            await self._session.app.jobs.when_idle(_import_checker())
         # Before the first report, the screen looks as if nothing was found.
         found_before = self.report.found if self.report else {None: []}
         await self._session.app.jobs.when_idle(self._steps_unless_typing())
@@ -150,23 +153,24 @@ class ProblemService:
         self._watch()
 
     def _steps_unless_typing(self) -> Iterator[None]:
+        # A set without edits has no half-typed text, so it is checked even if a field is open.
         if not (self._is_typing and self._session.document.dirty):
             yield from self._steps(self.checker)
 
     def _steps(self, checker: Checker) -> Iterator[None]:
         document = self._session.document
         inputs = self._inputs()
-        if inputs == self._checked:
+        if inputs == self._checked_inputs:
             return
         report = yield from checker.steps(document, document.state)
         # A command may have checked a newer state while this run was paused.
-        if self._checked != self._inputs():
+        if self._checked_inputs != self._inputs():
             self.report = report
-            self._checked = inputs
+            self._checked_inputs = inputs
             self._note_cache = {}
-            self._unchecked.clear()
+            self._edited_fields.clear()
 
-    def _found(self, key: CaseKey | None) -> list[Problem]:
+    def _problems_of(self, key: CaseKey | None) -> list[Problem]:
         return self.report.found.get(key, []) if self.report else []
 
     def _notes(self, case: DocumentCase | None) -> list[RowNote]:
@@ -183,15 +187,15 @@ class ProblemService:
         if opened is None:
             return notes
         if opened.was_typed_in:
-            self._unchecked.add(opened.field.draft_key(self._session.document))
+            self._edited_fields.add(opened.field.draft_key(self._session.document))
         # A note on text that has changed since the report may no longer be true.
-        for edited_key, edited_path in self._unchecked:
+        for edited_key, edited_path in self._edited_fields:
             if edited_key == key:
                 notes = [note for note in notes if note.path[: len(edited_path)] != edited_path]
         return notes
 
     def _make_notes(self, key: CaseKey | None, in_chat: bool) -> list[RowNote]:
-        found = self._found(key)
+        found = self._problems_of(key)
         if key is not None and not in_chat:
             found = [problem for problem in found if not _is_in_chat(problem.path)]
         by_tab: dict[str, list[Problem]] = {}
@@ -206,14 +210,14 @@ class ProblemService:
         limit = _MAX_SET_NOTES if key is None else _MAX_CASE_NOTES
         for problem in found[:limit]:
             prefix = "In the set: " if key is None and not problem.file else ""
-            text = prefix + describe(problem) + self.fix_hint(problem, "\n")
+            text = prefix + describe(problem) + self.fix_hint(problem, separator="\n")
             yield RowNote(row_path(problem), text, problem.severity, tab)
         if len(found) > limit:
             more = pluralize(len(found) - limit, "more problem")
             yield RowNote((), f"{more}: {self.key('next_problem')} shows them", "muted", tab)
 
     def _badge(self, case: DocumentCase) -> Span | None:
-        found = self._found(case.key)
+        found = self._problems_of(case.key)
         if not found:
             return None
         has_error = any(problem.severity == "error" for problem in found[:_MAX_CASE_NOTES])
@@ -242,8 +246,8 @@ def _is_in_chat(path: JsonPath) -> bool:
     return topic_of(path[0]) in ("conversation", "inputs") or RESPONSE_KEY in path
 
 
-def _warm_up() -> Iterator[None]:
-    """Import one module in each step, because all at once would delay a key press."""
+def _import_checker() -> Iterator[None]:
+    """Import one module in each step. Importing all at once would delay a key press."""
     for module in _SLOW_IMPORTS:
         import_module(module)
         yield

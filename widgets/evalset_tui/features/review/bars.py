@@ -35,7 +35,7 @@ def header(
     review: ReviewState,
     keymap: Keymap,
     is_dirty: bool,
-    other: str,
+    other_format: str,
     width: int,
     compare_with: Callable[[BaselineKind], None],
 ) -> list[BarItem]:
@@ -49,7 +49,7 @@ def header(
         titles: dict[BaselineKind, str] = {
             "git": f"git {one_line(shorten(baseline.revision, 12))}",
             "saved": "saved file",
-            "conversion": f"{other} format",
+            "conversion": f"{other_format} format",
         }
         items = [BarItem(((" Review ", "strong"), (" Compare with:", "muted")))]
         for kind, title in titles.items():
@@ -68,7 +68,9 @@ def header(
 
 
 def finding_paragraph(finding: ReviewFinding) -> Paragraph:
-    return Paragraph(finding.text, finding.level, _FINDING_SIGNS[finding.level], finding.level)
+    return Paragraph(
+        finding.text, finding.level, label=_FINDING_SIGNS[finding.level], label_style=finding.level
+    )
 
 
 def buttons(review: ReviewState, keymap: Keymap, run: Callable[[str], None]) -> list[BarItem]:
@@ -146,11 +148,11 @@ def list_title(review: ReviewState) -> str:
             total += len(reviewed.diff.cases)
             changed_evaluators.update(reviewed.diff.changed_evaluators)
 
-    if changed_evaluators and not review.differing:
+    if changed_evaluators and not review.differing_cases:
         count = len(changed_evaluators)
         what = pluralize(count, "evaluator file")
     else:
-        count = review.differing
+        count = review.differing_cases
         what = f"{count:,} of {pluralize(total, 'case')}"
     verb = "differs" if count == 1 else "differ"
     return f"{what} {verb}"

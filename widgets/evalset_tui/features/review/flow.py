@@ -43,8 +43,8 @@ async def start(session: Session, kind: BaselineKind | None) -> None:
     """
     session.close_field()
     review = REVIEWS.setdefault(session.app, ReviewState())
-    is_covered = any(reviewed.document is session.document for reviewed in review.sets)
-    folder = review.folder if is_covered else None
+    includes_open_set = any(reviewed.document is session.document for reviewed in review.sets)
+    folder = review.folder if includes_open_set else None
     default: BaselineKind = "saved" if review.baseline.kind == "saved" else "git"
     target = other_format(session.document.format)
     baseline = Baseline(kind or default, review.baseline.revision, target)
@@ -53,7 +53,7 @@ async def start(session: Session, kind: BaselineKind | None) -> None:
     except EvalSetError as error:
         if kind is not None or isinstance(error, JobCancelledError):
             raise
-        await review.load(session, baseline._replace(kind="saved"), None)
+        await review.load(session, baseline._replace(kind="saved"), folder=None)
         review.message = (f"Comparing with the saved file: {error.message}.", "plain")
     await run(session.app, review)
 
@@ -77,19 +77,19 @@ async def start_with_sets(
     session: Session, sets: list[ReviewedSet], baseline: Baseline, folder: Path | None
 ) -> None:
     """Open the review for `evalset review`, where closing it ends the program."""
-    review = ReviewState(quits=True)
+    review = ReviewState(quits_on_close=True)
     REVIEWS[session.app] = review
     review.show(sets, baseline, folder, baseline_weakenings(sets, baseline, folder))
     await run(session.app, review)
 
 
 async def _wait_for_recovery(session: Session) -> None:
-    """Wait for the question about recovered edits, which the review would otherwise cover."""
+    """Wait for the question about recovered edits, so that the review does not hide it."""
     await session.service(Recovery).is_settled.wait()
 
 
 async def run(app: Host, review: ReviewState) -> None:
-    """Show the review screen again after each request, until a request leaves it closed."""
+    """Show the review screen and handle its request. Repeat until the user leaves the review."""
     while app.session:
         request = await app.ask(ReviewScreen(app.session, review))
         if request is None:
@@ -105,7 +105,7 @@ async def _handle(session: Session, review: ReviewState, request: Request) -> bo
     """Do what the screen asked for as it closed. Return True if the review stays closed."""
     reviewed = review.item.reviewed
     if request == "close":
-        if not review.quits:
+        if not review.quits_on_close:
             return True
         if await confirm_leave(session, "quit"):
             session.app.exit()
@@ -115,7 +115,7 @@ async def _handle(session: Session, review: ReviewState, request: Request) -> bo
     if reviewed.document is not session.document:
         if not await confirm_leave(session, f"open {reviewed.name}"):
             return bool(session.document.state.drafts)  # only the editor can show a draft
-        session = _switch(session, review, reviewed.document)
+        session = _open_in_editor(session, review, reviewed.document)
         await session.app.paint_before_keys()
         await _wait_for_recovery(session)
         if session.app.session is not session:
@@ -129,7 +129,7 @@ async def _handle(session: Session, review: ReviewState, request: Request) -> bo
     return False
 
 
-def _switch(session: Session, review: ReviewState, document: Document) -> Session:
+def _open_in_editor(session: Session, review: ReviewState, document: Document) -> Session:
     """Open another of the reviewed sets in the editor, and return its session."""
     new_session = session.app.show(document)
     for reviewed in review.sets:

@@ -47,18 +47,18 @@ async def migrate(session: Session, review: ReviewState, redraw: Callable[[], No
     if not plans:
         nothing = f"There is no {other_format(target)} set to {verb.plain.lower()}."
         raise EvalSetError(left_out[0] if left_out else nothing)
-    own = _plan_of_open_set(session, plans)
-    if own and own.original.drafts:
-        raise EvalSetError(f"{own.name} has a draft of JSON. Finish or discard it first.")
+    open_set_plan = _plan_of_open_set(session, plans)
+    if open_set_plan and open_set_plan.original.drafts:
+        raise EvalSetError(f"{open_set_plan.name} has a draft of JSON. Finish or discard it first.")
 
     answer = await session.ask(_question(session, review, plans, left_out))
     if answer == "project":
         await preview(session, review, target, project_folder(session))
         redraw()
         return await migrate(session, review, redraw)
-    if answer == "copy" and own:
-        session.require_unchanged(own.original)
-        is_saved = await save_converted_copy(session, own.conversion)
+    if answer == "copy" and open_set_plan:
+        session.require_unchanged(open_set_plan.original)
+        is_saved = await save_converted_copy(session, open_set_plan.conversion)
         path = session.document.path
         if not (is_saved and path):
             return None
@@ -76,22 +76,26 @@ async def migrate(session: Session, review: ReviewState, redraw: Callable[[], No
 
 
 async def _write(session: Session, review: ReviewState, plans: Sequence[ConversionPlan]) -> None:
-    own = _plan_of_open_set(session, plans)
+    open_set_plan = _plan_of_open_set(session, plans)
     session.say("Writing…")
     await session.app.paint_before_keys()
-    if own:
-        session.require_unchanged(own.original)
+    if open_set_plan:
+        session.require_unchanged(open_set_plan.original)
     try:
         write_in_place(plans)
     except ChangedOnDiskError as error:
         name = Path(error.file or "").name
         cause = f"Nothing was written: {name} was {error.change} on disk."
-        if own and error.file == str(own.destination) and session.document.dirty:
+        if (
+            open_set_plan
+            and error.file == str(open_set_plan.destination)
+            and session.document.dirty
+        ):
             raise EvalSetError(f"{cause} Close this and save, to choose a version.") from None
         await preview(session, review, review.baseline.target, review.folder)
         raise EvalSetError(f"{cause} Check the verdict, then try again.") from None
-    if own:
-        own.adopt()
+    if open_set_plan:
+        open_set_plan.adopt()
         session.refresh()
 
 
@@ -137,7 +141,7 @@ def _question(
     body = [finding_paragraph(finding) for finding in conversion_verdict(sets, target)]
     body += _warnings(session, plans, left_out)
     body.append(Paragraph())
-    body += _files(plans, review.folder)
+    body += _file_paragraphs(plans, review.folder)
 
     what = "this set" if review.folder is None else pluralize(len(plans), "set")
     label = f"{verb} {what}"
@@ -168,14 +172,14 @@ def _warnings(
     for plan in plans:
         if plan.source.dirty:
             yield Paragraph(f"Your unsaved edits to {plan.name} are saved with it.", label="● ")
-        kept = recovery_files(plan.destination) if plan.destination else []
-        if not all(session.autosave.owns(path.name) for path in kept):
+        recovery_paths = recovery_files(plan.destination) if plan.destination else []
+        if not all(session.autosave.owns(path.name) for path in recovery_paths):
             text = f"Another editor left unsaved edits to {plan.name}."
             text += " After the conversion, they can be restored only to a copy."
             yield signed_paragraph(text, "warning")
 
 
-def _files(plans: Sequence[ConversionPlan], folder: Path | None) -> Iterator[Paragraph]:
+def _file_paragraphs(plans: Sequence[ConversionPlan], folder: Path | None) -> Iterator[Paragraph]:
     if folder is None:
         yield Paragraph("This file is replaced:", "muted")
     else:
@@ -184,8 +188,10 @@ def _files(plans: Sequence[ConversionPlan], folder: Path | None) -> Iterator[Par
         yield Paragraph(f"{plan.name}  ({pluralize(len(plan.original.cases), 'case')})", label="• ")
         losses = plan.conversion.losses
         for loss in losses[:_MOST_LISTED]:
-            yield Paragraph(str(loss), "warning", "    ! ", "warning")
+            yield Paragraph(str(loss), "warning", label="    ! ", label_style="warning")
         if len(losses) > _MOST_LISTED:
-            yield Paragraph(f"and {len(losses) - _MOST_LISTED:,} more losses", "warning", "      ")
+            yield Paragraph(
+                f"and {len(losses) - _MOST_LISTED:,} more losses", "warning", label="      "
+            )
     if len(plans) > _MOST_LISTED:
         yield Paragraph(f"and {len(plans) - _MOST_LISTED:,} more", label="  ")

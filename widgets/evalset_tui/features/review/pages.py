@@ -38,7 +38,7 @@ class ReviewItem(NamedTuple):
 
     @property
     def identity(self) -> object:
-        """A value by which the item is found again after comparing anew."""
+        """A value that finds the same item again after the next comparison."""
         set_name = self.reviewed.name if self.reviewed else None
         case_id = self.case.case.id if self.case else None
         return set_name, case_id
@@ -97,7 +97,7 @@ def page_of(
     accepted: Weakenings,
     view: View,
 ) -> Page:
-    page = Page([], [])
+    page = Page(pairs=[], stops=[])
     reviewed, case = item
     if reviewed is None:
         page.pairs.extend(summary_pairs(summary_blocks(sets, baseline, accepted)))
@@ -133,10 +133,11 @@ def page_of(
 
 
 def _remark(sign: str, text: str, style: str) -> Pair:
-    return Pair(Paragraph(text, style, sign, style), across=True)
+    return Pair(Paragraph(text, style, label=sign, label_style=style), across=True)
 
 
 def _add_heading(page: Page, title: str) -> None:
+    # Evaluators are named in brackets, and keep their spelling.
     name, bracket, owners = title.partition(" (")
     cell = Paragraph(name.upper() + bracket + owners, style="heading")
     if page.pairs:
@@ -208,7 +209,7 @@ def _cell(entry: Entry, text: str, differs: bool) -> Paragraph:
     style = "tool" if entry.tone == "tool" else "plain"
     if not text and not differs:
         text, style = "(no text)", "muted"
-    return Paragraph(text, style, label, entry.tone)
+    return Paragraph(text, style, label=label, label_style=entry.tone)
 
 
 def _folded(text: str) -> str:

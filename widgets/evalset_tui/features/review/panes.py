@@ -59,7 +59,7 @@ class ReviewList(CursorView):
         return (sign, style), (name, name_style), (f" {status}", style)
 
     def follow(self) -> None:
-        """Scroll so that the cursor and its neighbours are in sight."""
+        """Scroll so that the cursor and its neighbours are visible."""
         cursor = self._review.cursor
         self.reveal(range(max(cursor - 1, 0), min(cursor + 2, self.line_count())), cursor)
         self.repaint()
@@ -76,7 +76,10 @@ class ReviewList(CursorView):
 
 
 def short_name(reviewed: ReviewedSet) -> str:
-    """Name a set by its file and the nearest unusual folder, since agents name their sets alike."""
+    """Name a set by its file and the nearest folder that does not have a standard name.
+
+    The folder is needed because the sets of different agents often have the same file name.
+    """
     *folders, file = reviewed.name.split("/")
     for folder in reversed(folders):
         if folder not in _USUAL_FOLDERS:
@@ -96,7 +99,7 @@ def _set_status(reviewed: ReviewedSet) -> str:
     if reviewed.diff is None:
         return "error"
     if reviewed.remark:
-        return reviewed.remark.split()[0].rstrip(",")
+        return reviewed.remark.split()[0].rstrip(",")  # its first word, such as "new" or "renamed"
     if reviewed.diff.changed_evaluators:
         return "evaluators"
     return "lossy" if reviewed.diff.losses else "changed"
@@ -104,7 +107,7 @@ def _set_status(reviewed: ReviewedSet) -> str:
 
 class Versions(SideBySide, can_focus=True):
     def __init__(self, on_row: Callable[[int, bool], None], on_width: Callable[[], None]) -> None:
-        """`on_row` gets the clicked row, and whether it was a double click."""
+        """Set up the pane. `on_row` gets the clicked row, and whether it was a double click."""
         super().__init__()
         self._on_row = on_row
         self._on_width = on_width

@@ -27,7 +27,7 @@ from evalset_tui.ui.dialogs.paths import PathSuggester, parse_path
 
 # Why the screen closed. It closes for a revert only if another set must be opened first.
 Request: TypeAlias = Literal["close", "edit", "revert", "revert case"]
-_NARROW = 120
+_NARROW_WIDTH = 120
 
 
 class ReviewScreen(ActionScreen[Request | None]):
@@ -103,7 +103,7 @@ class ReviewScreen(ActionScreen[Request | None]):
         self.attempt(work)
 
     def on_resize(self) -> None:
-        self.set_class(self.app.size.width < _NARROW, "-narrow")
+        self.set_class(self.app.size.width < _NARROW_WIDTH, "-narrow")
 
     def on_descendant_focus(self) -> None:
         self._list.set_class(self._items.has_focus, "-current")
@@ -116,7 +116,7 @@ class ReviewScreen(ActionScreen[Request | None]):
             self.versions.show(review.page.pairs, keep_place=self._shown_place == place)
             self._shown_page = review.page
             self._shown_place = place
-        # Selecting scrolls, so the same rows are not selected again. That would undo paging.
+        # Selecting the same rows again would scroll back to them, after the user scrolled away.
         rows = review.stop.pairs if review.stop else range(0)
         if rows != self.versions.selected:
             self.versions.select(rows)
@@ -220,6 +220,7 @@ class ReviewScreen(ActionScreen[Request | None]):
         else:
             await save(session)
         session.refresh()
+        # `on_disk` changes on a save, but also on a reload, which does not count here.
         is_saved = session.document.on_disk not in (file_before, self._reloaded)
         if not is_saved or session.document.path is None:
             return
@@ -228,7 +229,7 @@ class ReviewScreen(ActionScreen[Request | None]):
         try:
             await review.load(session, baseline, review.folder)
         except EvalSetError:  # for example, git does not know a new copy
-            await review.load(session, baseline._replace(kind="saved"), None)
+            await review.load(session, baseline._replace(kind="saved"), folder=None)
         report_saved(session)
 
     async def compare_with(self, kind: BaselineKind) -> None:

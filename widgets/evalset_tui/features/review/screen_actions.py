@@ -24,24 +24,25 @@ def _in_summary(screen: ReviewScreen) -> bool:
 
 
 def _can_revert(screen: ReviewScreen) -> bool:
-    return _in_set(screen) and _is_edited(screen)
+    return _in_set(screen) and _shows_edits(screen)
 
 
 def _has_json(screen: ReviewScreen) -> bool:
     return screen.review.item.has_json
 
 
-def _is_edited(screen: ReviewScreen) -> bool:
-    """Tell whether the review shows edits. A conversion mostly has no changes to step through."""
+def _shows_edits(screen: ReviewScreen) -> bool:
+    """Tell whether the review shows edits, and not a conversion."""
     return screen.review.baseline.kind != "conversion"
 
 
 def _can_migrate(screen: ReviewScreen) -> bool:
-    return not _is_edited(screen) and any(reviewed.is_across for reviewed in screen.review.sets)
+    return not _shows_edits(screen) and any(reviewed.is_across for reviewed in screen.review.sets)
 
 
 def _has_changes(screen: ReviewScreen) -> bool:
-    return _is_edited(screen) or bool(screen.review.differing)
+    """Tell whether there may be changes to step through. A conversion usually has none."""
+    return _shows_edits(screen) or bool(screen.review.differing_cases)
 
 
 def _toggle_json(screen: ReviewScreen) -> None:
@@ -76,7 +77,9 @@ def _action(
     **traits: Any,
 ) -> Action[ReviewScreen]:
     """Make an action that works only on the review screen."""
-    return Action(id, keys, title, run, frozenset({"review"}), hint, useful=useful, **traits)
+    return Action(
+        id, keys, title, run, scopes=frozenset({"review"}), hint=hint, useful=useful, **traits
+    )
 
 
 def _compare_action(kind: BaselineKind, key: str, what: str) -> Action[ReviewScreen]:
@@ -90,8 +93,8 @@ SCREEN_ACTIONS = (
         None,
         "Migrate to v1, or write the conversion that is shown…",
         lambda screen: screen.migrate(),
-        "Migrate",
-        _can_migrate,
+        hint="Migrate",
+        useful=_can_migrate,
         words=MIGRATE_WORDS,
         is_edit=True,
     ),
@@ -108,7 +111,7 @@ SCREEN_ACTIONS = (
         "v",
         "Show the two formats as JSON or as transcripts",
         _toggle_json,
-        "JSON",
+        hint="JSON",
         available=_has_json,
         meaning="view",
     ),
@@ -117,7 +120,7 @@ SCREEN_ACTIONS = (
         None,
         "Hide or show ids and timestamps in the JSON",
         _toggle_ids,
-        "Ids",
+        hint="Ids",
         available=lambda screen: _has_json(screen) and screen.review.view.as_json,
     ),
     _action(
@@ -125,8 +128,8 @@ SCREEN_ACTIONS = (
         "> f8",
         "Next change, in any case or set",
         lambda screen: screen.review.step(1),
-        "Next",
-        lambda screen: _in_set(screen) and _has_changes(screen),
+        hint="Next",
+        useful=lambda screen: _in_set(screen) and _has_changes(screen),
         meaning="next",
     ),
     _action(
@@ -134,8 +137,8 @@ SCREEN_ACTIONS = (
         "<",
         "Previous change",
         lambda screen: screen.review.step(-1),
-        "Previous",
-        _has_changes,
+        hint="Previous",
+        useful=_has_changes,
         meaning="previous",
     ),
     _action(
@@ -169,8 +172,8 @@ SCREEN_ACTIONS = (
         "delete",
         "Revert the change",
         lambda screen: screen.revert(whole=False),
-        "Revert",
-        _can_revert,
+        hint="Revert",
+        useful=_can_revert,
         words="restore, discard",
         meaning="delete",
         is_edit=True,
@@ -181,8 +184,8 @@ SCREEN_ACTIONS = (
         "shift+delete",
         "Revert the whole case",
         lambda screen: screen.revert(whole=True),
-        "Revert case",
-        _can_revert,
+        hint="Revert case",
+        useful=_can_revert,
         words="restore, discard",
         meaning="discard",
         is_edit=True,
@@ -195,8 +198,8 @@ SCREEN_ACTIONS = (
         "enter",
         "Edit here",
         lambda screen: screen.edit(),
-        "Edit",
-        _in_set,
+        hint="Edit",
+        useful=_in_set,
         meaning="open",
         is_edit=True,
     ),
@@ -205,8 +208,8 @@ SCREEN_ACTIONS = (
         None,
         "Save",
         lambda screen: screen.save(),
-        "Save",
-        _is_edited,
+        hint="Save",
+        useful=_shows_edits,
         words="write",
         is_edit=True,
     ),
@@ -231,17 +234,17 @@ SCREEN_ACTIONS = (
         "review_summary",
         "",
         "Go to the summary",
-        lambda screen: screen.review.go(len(screen.review.items)),
-        "Summary",
-        _in_set,
+        lambda screen: screen.review.go(len(screen.review.items) - 1),  # it is the last item
+        hint="Summary",
+        useful=_in_set,
     ),
     _action(
         "review_copy",
         "y ctrl+c",
         "Copy the summary as Markdown",
         _copy,
-        "Copy",
-        _in_summary,
+        hint="Copy",
+        useful=_in_summary,
         words="clipboard, pull request",
         meaning="copy",
     ),
@@ -250,8 +253,8 @@ SCREEN_ACTIONS = (
         "",
         "Write the summary to a file…",
         _write,
-        "Write",
-        _in_summary,
+        hint="Write",
+        useful=_in_summary,
         words="export, markdown",
         is_edit=True,
     ),
@@ -260,7 +263,7 @@ SCREEN_ACTIONS = (
         "escape q",
         "Close the review",
         lambda screen: screen.close("close"),
-        "Close",
+        hint="Close",
         meaning="close",
     ),
 )

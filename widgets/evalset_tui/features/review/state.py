@@ -21,25 +21,25 @@ from evalset_tui.features.review.pages import Page, ReviewItem, Stop, View, page
 from evalset_tui.shell.base_session import SetChangedError
 from evalset_tui.shell.session import Session
 
-SUMMARY = ReviewItem(None)
+SUMMARY = ReviewItem(reviewed=None)
 
 
 class ReviewState:
-    def __init__(self, *, quits: bool = False) -> None:
-        self.quits = quits  # closing the review ends the program
+    def __init__(self, *, quits_on_close: bool = False) -> None:
+        self.quits_on_close = quits_on_close  # it ends the program
         self.baseline = Baseline()
         self.folder: Path | None = None
         self.sets: list[ReviewedSet] = []
-        self._unchanged: set[ReviewedSet] = set()  # among several sets, these list no cases
+        self._folded_sets: set[ReviewedSet] = set()  # unchanged sets whose cases are not listed
         self.hides_identical = False
         self.view = View()
-        self.verdict: list[ReviewFinding] = []  # about a conversion, or what the changes accept
-        self._in_baselines: Sequence[Weakening] = ()
+        self.verdict: list[ReviewFinding] = []  # about a conversion, or about weakened tests
+        self._baseline_changes: Sequence[Weakening] = ()
         self._accepted: Weakenings = {}
         self.items = [SUMMARY]
-        self.differing = 0  # the number of cases that differ
+        self.differing_cases = 0
         self.cursor = 0
-        self.page = Page([], [])
+        self.page = Page(pairs=[], stops=[])
         self.stop_number = 0
         self.message = ("", "plain")  # for the screen to show when it next opens
 
@@ -64,30 +64,30 @@ class ReviewState:
             sets = collect_sets(baseline, folder, document, last_sets)
             return sets, baseline_weakenings(sets, baseline, folder)
 
-        sets, in_baselines = await session.run_job("Comparing", compare)
+        sets, baseline_changes = await session.run_job("Comparing", compare)
         if not sets:
             raise EvalSetError(f"No evaluation set was found below {folder}.")
-        self.show(sets, baseline, folder, in_baselines)
+        self.show(sets, baseline, folder, baseline_changes)
 
     def show(
         self,
         sets: list[ReviewedSet],
         baseline: Baseline,
         folder: Path | None,
-        in_baselines: Sequence[Weakening],
+        baseline_changes: Sequence[Weakening],
     ) -> None:
-        """List compared sets. The cursor stays, unless this is another comparison than the last."""
+        """List compared sets. The cursor moves only if the baseline or the folder is new."""
         is_new = not self.sets or (baseline, folder) != (self.baseline, self.folder)
         is_conversion = baseline.kind == "conversion"
         self.sets = sets
         self.baseline = baseline
         self.folder = folder
-        self._unchanged = set()
+        self._folded_sets = set()
         if len(sets) > 1:
-            self._unchanged = {
+            self._folded_sets = {
                 reviewed for reviewed in sets if reviewed.is_same and not reviewed.is_across
             }
-        self._in_baselines = in_baselines
+        self._baseline_changes = baseline_changes
         self._find_accepted()
         if is_conversion:
             self.verdict = conversion_verdict(sets, baseline.target)
@@ -109,7 +109,7 @@ class ReviewState:
         return len(self.items) - 1
 
     def _find_accepted(self) -> None:
-        self._accepted = all_weakenings(self.sets, self.baseline, self._in_baselines)
+        self._accepted = all_weakenings(self.sets, self.baseline, self._baseline_changes)
         self.verdict = accepted_verdict(self._accepted)
 
     def change_view(self, view: View) -> None:
@@ -131,7 +131,7 @@ class ReviewState:
         for reviewed in self.sets:
             self.items += self._items_of(reviewed)
         self.items.append(SUMMARY)
-        self.differing = sum(1 for item in self.items if item.case and item.has_stops)
+        self.differing_cases = sum(1 for item in self.items if item.case and item.has_stops)
 
         # Several items match if cases share an id.
         matches = [index for index, item in enumerate(self.items) if item.identity == identity]
@@ -147,7 +147,7 @@ class ReviewState:
         items = []
         if not (self.hides_identical and reviewed.is_same):
             items.append(ReviewItem(reviewed))
-        is_folded = reviewed in self._unchanged and reviewed.is_same
+        is_folded = reviewed in self._folded_sets and reviewed.is_same
         if reviewed.diff and not is_folded:
             for case in reviewed.diff.cases:
                 if not (self.hides_identical and case.status == "identical"):

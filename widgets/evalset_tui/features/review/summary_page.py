@@ -15,6 +15,7 @@ _DIFF_STYLES = {"@": "key", "-": "error", "+": "good"}
 
 
 def summary_pairs(blocks: Sequence[Block]) -> Iterator[Pair]:
+    """Yield the summary's blocks as rows that span both sides."""
     for block in blocks:
         match block:
             case Heading(level, text):
@@ -24,16 +25,24 @@ def summary_pairs(blocks: Sequence[Block]) -> Iterator[Pair]:
             case Text(pieces):
                 yield heading("".join(pieces), "plain")
             case Bullet(pieces, depth=0):
-                yield Pair(Paragraph("".join(pieces), "plain", "• ", "muted"), across=True)
+                yield Pair(
+                    Paragraph("".join(pieces), "plain", label="• ", label_style="muted"),
+                    across=True,
+                )
             case Bullet(pieces):
-                yield Pair(Paragraph("".join(pieces), "muted", "    ", "muted"), across=True)
+                yield Pair(
+                    Paragraph("".join(pieces), "muted", label="    ", label_style="muted"),
+                    across=True,
+                )
             case Folded(_, language, lines):
                 for line in lines:
                     style = _DIFF_STYLES.get(line[:1], "muted") if language == "diff" else "plain"
                     # The indent becomes the label, so that a line keeps it when it wraps.
                     text = line.lstrip(" ")
                     indent = " " * (6 + len(line) - len(text))
-                    yield Pair(Paragraph(text, style, indent, "muted"), across=True)
+                    yield Pair(
+                        Paragraph(text, style, label=indent, label_style="muted"), across=True
+                    )
 
 
 def copy_summary(session: Session, markdown: str) -> None:

@@ -91,7 +91,14 @@ def _part_row(part: PartPair) -> Row:
     label = cell.label.lstrip()
     indent = len(cell.label) - len(label)
     return Row(
-        None, label, text, cell.label_style, cell.style, indent=indent, marks=marks, is_actual=True
+        None,
+        label=label,
+        text=text,
+        label_style=cell.label_style,
+        style=cell.style,
+        indent=indent,
+        marks=marks,
+        is_actual=True,
     )
 
 
@@ -101,18 +108,18 @@ def _marked(expected: str, actual: str) -> tuple[str, Marks]:
     text = ""
     marks = []
     copied = 0  # how much of `actual` is in `text`
-    for in_expected, in_actual in word_diff(expected, actual):
-        text += actual[copied : in_actual.start]
-        if in_actual:
-            words = actual[in_actual.start : in_actual.stop]
+    for expected_range, actual_range in word_diff(expected, actual):
+        text += actual[copied : actual_range.start]
+        if len(actual_range) > 0:
+            words = actual[actual_range.start : actual_range.stop]
             style = "added"
         else:
-            words = f"[-{expected[in_expected.start : in_expected.stop]}-]"
+            words = f"[-{expected[expected_range.start : expected_range.stop]}-]"
             style = "removed"
         words = words.replace("\n", "↵\n").replace("\t", "→")
         marks.append((range(len(text), len(text) + len(words)), style))
         text += words
-        copied = in_actual.stop
+        copied = actual_range.stop
     return text + actual[copied:], tuple(marks)
 
 
@@ -122,7 +129,7 @@ def _score_rows(
     outcome = result.outcome
     if status.stale_reason:
         text = f"Last run: {status.verdict}, stale since {status.stale_reason}"
-        yield Row(None, "! ", text, "warning", "muted")
+        yield Row(None, label="! ", text=text, label_style="warning", style="muted")
         return
     if result.grade is Grade.FLAKY:
         yield message_row(flaky_text(result), "error")
@@ -130,7 +137,7 @@ def _score_rows(
         has_facts = CaseCriteria(result.case.node.peek(), result.format).fact_ids()
         advice = "Add a key fact." if has_facts else "Adopt the answer if it is right."
         text = f"This case expects nothing, so it has no score. {advice}"
-        yield Row(None, "! ", text, "warning", "muted")
+        yield Row(None, label="! ", text=text, label_style="warning", style="muted")
     elif outcome.error:
         style = "error" if outcome.failed else "warning"
         yield message_row(f"Last run: {outcome.status.word}: {outcome.cause}", style)
@@ -141,24 +148,24 @@ def _score_rows(
 
 def _scores_text(result: CaseResult, status: ResultStatus) -> str:
     last_run = f"Last run: {status.verdict}"
+    # `change_text` has brackets if the scores are not comparable. This line says so in words.
     change = result.change_text.strip("()")
-    if change and result.is_comparable:
-        last_run += f" ({change})"
-    elif change:
-        last_run += f" ({change}, not comparable)"
-    facts = [last_run]
+    if change:
+        remark = "" if result.is_comparable else ", not comparable"
+        last_run += f" ({change}{remark})"
+    parts = [last_run]
     if result.baseline is not None:
-        facts.append(f"baseline {score_text(result.baseline)}")
-    facts += [f"{score.name} {score_text(score.value)}" for score in result.outcome.scores]
-    return " · ".join(facts)
+        parts.append(f"baseline {score_text(result.baseline)}")
+    parts += [f"{score.name} {score_text(score.value)}" for score in result.outcome.scores]
+    return " · ".join(parts)
 
 
 def _low_score_rows(result: CaseResult, evaluators: Mapping[str, Evaluator]) -> Iterator[Row]:
-    for low in low_scores(result, evaluators):
-        lines = [low.line]
-        if low.shows_calls:  # the differences in the answer itself are marked above
-            lines += difference_lines(low.differences)
-        elif low.restates_differences or _is_scored_by_facts(result, evaluators):
+    for low_score in low_scores(result, evaluators):
+        lines = [low_score.line]
+        if low_score.shows_calls:  # the differences in the answer itself are marked above
+            lines += difference_lines(low_score.differences)
+        elif low_score.restates_differences or _is_scored_by_facts(result, evaluators):
             continue
         text = "\n".join(line.text for line in lines)
-        yield Row(None, "✗ ", text, "error", "muted", fold_at=5)
+        yield Row(None, label="✗ ", text=text, label_style="error", style="muted", fold_at=5)

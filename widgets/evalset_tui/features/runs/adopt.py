@@ -32,7 +32,7 @@ _OTHER_VERSION = "the results file is for another version of the case or its eva
 def view_of_case(session: Session, case: DocumentCase) -> CaseView | None:
     """Read a case, or return None if it is unreadable.
 
-    The selected case keeps the expectation that is on screen.
+    For the selected case, the view has the expectation that is on screen.
     """
     if case.key == session.document.selection.case:
         return session.view
@@ -94,21 +94,21 @@ async def _confirm(session: Session, doubts: Sequence[str], losses: Sequence[str
 
 
 def _reasons_to_doubt(session: Session, view: CaseView, result: CaseResult) -> list[str]:
-    """Add the one doubt that only the editor can have, since only it opens results files."""
+    """List the reasons to doubt an answer, including a results file that is for another version."""
     doubts = reasons_to_doubt(view, result)
-    if session.service(LatestResults).is_of_unknown_case(result.case.key):
+    if session.service(LatestResults).is_for_other_version(result.case.key):
         doubts.append(_OTHER_VERSION)
     return doubts
 
 
 async def _ask_which_message(session: Session, answer: Answer) -> int | None:
     count = pluralize(len(answer.messages), "message")
-    options = [Option("The whole response", _WHOLE, "a", count)]
+    options = [Option("The whole response", _WHOLE, key="a", detail=count)]
     for index, message in enumerate(answer.messages):
         calls = " ".join(CALL_SIGN + call.name for call in message.calls)
         label = f"Only: {message.text or '(no text)'}"
-        key = str(index + 1) if index < 9 else " "
-        options.append(Option(label, index, key, calls))
+        key = str(index + 1) if index < 9 else " "  # there are only nine digit keys
+        options.append(Option(label, index, key=key, detail=calls))
     return await session.ask(Choose("Adopt as expected", options))
 
 

@@ -82,7 +82,7 @@ async def show_log(session: Session) -> None:
     last_run = session.service(Runs).last
     assert last_run is not None
     next_step = await session.ask(LogPage(session, last_run))
-    await _take_step(session, next_step)
+    await _run_next_step(session, next_step)
 
 
 async def show_scores(session: Session) -> None:
@@ -111,7 +111,7 @@ async def show_table(session: Session) -> None:
         next_step = await _show_comparison(session)
         if next_step not in (None, show_table):
             break
-    await _take_step(session, next_step)
+    await _run_next_step(session, next_step)
 
 
 async def _show_comparison(session: Session) -> Handler | None:
@@ -123,10 +123,10 @@ async def _show_comparison(session: Session) -> Handler | None:
 
 async def compare(session: Session) -> None:
     next_step = await _show_comparison(session)
-    await _take_step(session, next_step)
+    await _run_next_step(session, next_step)
 
 
-async def _take_step(session: Session, next_step: Handler | None) -> None:
+async def _run_next_step(session: Session, next_step: Handler | None) -> None:
     """Run the handler that a page closed with, if there is one."""
     if next_step is None:
         return
@@ -139,7 +139,7 @@ async def compare_runs(session: Session) -> None:
     from evalset_tui.features.runs import history_page
 
     next_step = await history_page.compare_runs(session)
-    await _take_step(session, next_step)
+    await _run_next_step(session, next_step)
 
 
 async def open_results(session: Session) -> None:

@@ -31,8 +31,8 @@ def result_details(
         yield from _input_rows(view)
     if view and outcome.output is not None:
         copies = view.response if view.response.differ else view.output
-        whose = f" by {owners_text(copies.shown)}" if copies.differ else ""
-        yield column_titles(f"EXPECTED{whose}", "ACTUAL")
+        owners = f" by {owners_text(copies.shown)}" if copies.differ else ""
+        yield column_titles(f"EXPECTED{owners}", "ACTUAL")
         yield from as_pairs(compare_answer(view, outcome))
         yield GAP
     elif outcome.output is None and not outcome.failed:
@@ -59,7 +59,7 @@ def as_cell(part: PartPair, spans: MarkedText | None) -> Paragraph | None:
     label, label_style = labels[part.kind]
     text = "".join(span.text for span in spans)
     style = "muted" if part.kind is PartKind.JSON else "plain"
-    return Paragraph(text, style, label, label_style)
+    return Paragraph(text, style, label=label, label_style=label_style)
 
 
 def flaky_text(result: CaseResult) -> str:
@@ -109,4 +109,4 @@ def score_rows(result: CaseResult) -> Iterator[Pair]:
 
 def _across(text: str, label: str, style: str = "plain", label_style: str = "muted") -> Pair:
     """Return a row that spans both columns."""
-    return Pair(Paragraph(text, style, label, label_style), across=True)
+    return Pair(Paragraph(text, style, label=label, label_style=label_style), across=True)

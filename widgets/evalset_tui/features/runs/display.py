@@ -103,7 +103,7 @@ class ResultDisplay:
         if result is not self._reply_result or inputs is not self._reply_inputs:
             from evalset._features.runs.answer import has_same_input, recorded_reply
 
-            is_known = not self._latest.is_of_unknown_case(result.case.key)
+            is_known = not self._latest.is_for_other_version(result.case.key)
             is_fresh = is_known and has_same_input(view, result.case.node.value)
             outcome = result.outcome
             self._reply = recorded_reply(outcome, outcome.trace) if is_fresh else None
@@ -117,7 +117,7 @@ class ResultDisplay:
 
         result = self._latest.selected
         view = self._session.view
-        if result is None or view is None or self._latest.is_of_unknown_case(result.case.key):
+        if result is None or view is None or self._latest.is_for_other_version(result.case.key):
             return []
         if not has_same_input(view, result.case.node.value):
             return []

@@ -41,14 +41,14 @@ def _is_stale(session: Session) -> bool:
     return bool(status and status.stale_reason)
 
 
-def _cases_to_look_at(session: Session) -> int:
+def _count_needing_attention(session: Session) -> int:
     counts = session.service(LatestResults).counts()
     no_result = counts[""]
     return counts.total() - no_result - counts["passed"] - counts["stale"]
 
 
 def _can_adopt_and_go_on(session: Session) -> bool:
-    return _can_adopt(session) and _cases_to_look_at(session) > 1
+    return _can_adopt(session) and _count_needing_attention(session) > 1
 
 
 ACTIONS: Actions = (
@@ -57,8 +57,8 @@ ACTIONS: Actions = (
         "f5",
         "Run the selected or marked cases",
         lambda session: commands.run(session, session.chosen_cases),
-        EDITOR,
-        "Run",
+        scopes=EDITOR,
+        hint="Run",
         applies=has_case,
         words="test, evaluate, execute",
         is_edit=True,
@@ -164,7 +164,7 @@ ACTIONS: Actions = (
         "Next failure, or case with no expectation",
         partial(triage.go_to_failure, step=1),
         hint="Next failure",
-        useful=_cases_to_look_at,
+        useful=_count_needing_attention,
         words="failing, failed, regression, triage",
         meaning="next",
     ),
@@ -247,7 +247,8 @@ def _on_page(
     """
     action: Action[Any] = next(action for action in ACTIONS if action.id == action_id)
     action = action._replace(available=None, useful=None, applies=None)
-    return action._replace(keys=None, scopes=scopes, run=run)._replace(**changes)
+    action = action._replace(keys=None, scopes=scopes, run=run)  # None shares the editor's keys
+    return action._replace(**changes)
 
 
 def _close_then(next_step: Handler) -> PageHandler:
@@ -272,8 +273,8 @@ PAGE_ACTIONS: tuple[Action[Any], ...] = (
         "enter",
         "Go to the case",
         lambda page: page.go_to_case(),
-        _SCORES_PAGE | _HISTORY_PAGE,
-        "Go to it",
+        scopes=_SCORES_PAGE | _HISTORY_PAGE,
+        hint="Go to it",
         meaning="open",
     ),
     _on_page("compare", _SCORES_PAGE, _close_then(commands.compare)),
@@ -322,8 +323,8 @@ PAGE_ACTIONS: tuple[Action[Any], ...] = (
         None,
         "Undo",
         lambda page: page.undo(),
-        _SCORES_PAGE,
-        "Undo",
+        scopes=_SCORES_PAGE,
+        hint="Undo",
         useful=lambda page: page.session.document.can_undo,
         is_edit=True,
     ),
@@ -371,8 +372,8 @@ PAGE_ACTIONS: tuple[Action[Any], ...] = (
         "escape q",
         "Close the page",
         lambda page: page.close(),
-        _SCORES_PAGE | _COMPARE_PAGE | _LOG_PAGE | _HISTORY_PAGE,
-        "Close",
+        scopes=_SCORES_PAGE | _COMPARE_PAGE | _LOG_PAGE | _HISTORY_PAGE,
+        hint="Close",
         meaning="close",
     ),
 )

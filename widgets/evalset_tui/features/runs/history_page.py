@@ -36,13 +36,13 @@ class HistoryPage(TablePage):
                 shared.append(result.with_previous_score(old.as_past_score()))
         if not shared:
             raise EvalSetError("Those two runs share no case that is still in the set.")
-        self._results = Results(shared, [])
+        self._results = Results(shared, notes=[])
         title = f"{self._earlier_time} → {self._later_time}: {self._results.summary()}"
         super().__init__(session, title)
 
-        others = len(earlier_run.keys) + len(later_run.keys) - 2 * len(shared)
-        if others:
-            text = f"Not shown: {pluralize(others, 'case')} in only one of the runs, or deleted."
+        hidden = len(earlier_run.keys) + len(later_run.keys) - 2 * len(shared)
+        if hidden:
+            text = f"Not shown: {pluralize(hidden, 'case')} in only one of the runs, or deleted."
             self.notes.append(heading(text, "muted"))
         self.notes += [heading(note, "muted") for note in self._results.legend()]
 
@@ -103,7 +103,7 @@ async def compare_runs(session: Session) -> Handler | None:
     one = await session.ask(_choose_run("Compare which run?", runs))
     if one is None:
         return None
-    others = [run for run in runs if run is not one and run.cases.keys() & one.cases]
+    others = [run for run in runs if run is not one and run.cases.keys() & one.cases.keys()]
     if not others:
         raise EvalSetError("No other run has a case in common with that one.")
     other = await session.ask(_choose_run("With which run?", others))
@@ -122,11 +122,11 @@ def _choose_run(title: str, runs: list[PastRun]) -> Choose[PastRun]:
     options = []
     for run in runs:
         cases = run.summary.cases.values()
-        facts = f"{pluralize(len(cases), 'case')}, mean {score_text(run.summary.mean)}"
+        detail = f"{pluralize(len(cases), 'case')}, mean {score_text(run.summary.mean)}"
         failing = sum(case.is_failure for case in cases)
         if failing:
-            facts += f", ✗ {failing:,} failing"
+            detail += f", ✗ {failing:,} failing"
         if run.summary.is_rescored:
-            facts += ", scored again"
-        options.append(Option(time_text(run.summary.time), run, detail=facts))
+            detail += ", scored again"
+        options.append(Option(time_text(run.summary.time), run, detail=detail))
     return Choose(title, options)

@@ -58,7 +58,7 @@ async def _ask_for_model(session: Session) -> str | None:
 
 
 async def _retry_failures(session: Session, model: str) -> None:
-    """Judge the answers that a judge failed on. The agent is run only when the user asks."""
+    """Score again the answers that had an evaluator error. This does not run the agent."""
     from evalset._features.runs.results import Status
 
     latest = session.service(LatestResults)

@@ -56,7 +56,7 @@ class LatestResults:
         self.table_cursor: CaseKey | None = None  # the case at which the scores page was closed
         self._notes: list[str] = []
         self._scores: dict[CaseKey, list[PastScore]] = {}  # oldest first
-        self._check: StaleCheck | None = None
+        self._stale_check: StaleCheck | None = None
         self._lock = asyncio.Lock()  # entries are added by one task at a time
         self.revision = 0  # it grows when a result or an evaluator changes
         self.on_restored: Callable[[], None] = lambda: None
@@ -104,7 +104,7 @@ class LatestResults:
         entry = self.entries.get(case.key)
         if entry is None:
             return None
-        return ResultStatus.of(entry.result, self._change_since(case, entry))
+        return ResultStatus.of(entry.result, self._stale_reason(case, entry))
 
     def stale_cases(self) -> list[DocumentCase]:
         if not self.counts()["stale"]:
@@ -119,7 +119,7 @@ class LatestResults:
     @property
     def evaluator_files(self) -> object:
         """A token that is replaced when an evaluator's file or code changes."""
-        return self._check
+        return self._stale_check
 
     async def read_results(self, run: Run) -> Results:
         """Score a run that is over, on the same scales as the earlier runs."""
@@ -128,18 +128,18 @@ class LatestResults:
         history = RunHistory(self._session.document.path, run.state)
         return await asyncio.to_thread(lambda: run.results(history.percent_scales(run.snapshot)))
 
-    def is_of_unknown_case(self, key: CaseKey) -> bool:
+    def is_for_other_version(self, key: CaseKey) -> bool:
         """Tell whether the result comes from a file made for another version of the case."""
         entry = self.entries[key]
-        assert self._check is not None
-        return entry.time is None and not self._check.matches_own_case(entry.result)
+        assert self._stale_check is not None
+        return entry.time is None and not self._stale_check.matches_own_case(entry.result)
 
     def counts(self) -> Counter[str]:
         """Count the cases by grade. A stale result counts as "stale", and no result as ""."""
         if not self.entries:
             return Counter()
 
-        def label(_: int, case: DocumentCase) -> str:
+        def label(_position: int, case: DocumentCase) -> str:
             status = self.status(case)
             if status is None:
                 return ""
@@ -153,26 +153,26 @@ class LatestResults:
             self._counted_revision = self.revision
         return self._counts
 
-    def _change_since(self, case: DocumentCase, entry: LatestResult) -> str:
+    def _stale_reason(self, case: DocumentCase, entry: LatestResult) -> str:
         """Say why the result is stale. Return "" if it is current."""
         from evalset._features.runs.fingerprints import ChangeSinceRun
 
-        assert self._check is not None
+        assert self._stale_check is not None
         state = self._session.document.state
-        edit = self._check.edit_since(case, entry.result)
+        edit = self._stale_check.edit_since(case, entry.result)
         if edit is ChangeSinceRun.CASE:
             return CASE_EDITED
         if edit is ChangeSinceRun.OTHER:
             return EVALUATORS_CHANGED if entry.time else UNKNOWN_CHANGE
         attached = evaluator_ids(state.header)
         if attached != entry.attached:
-            running = CaseCriteria(case.node.peek(), state.format).running
-            if set(running(attached)) != set(running(entry.attached)):
+            criteria = CaseCriteria(case.node.peek(), state.format)
+            if set(criteria.running(attached)) != set(criteria.running(entry.attached)):
                 return EVALUATORS_CHANGED
         return PARTLY_SCORED if entry.is_partial_pass else ""
 
     async def add(self, results: Results, state: State, time: datetime | None) -> Results:
-        """Store the results of running `state`. Return them with each case's previous score."""
+        """Store the results of a run of `state`. Return them with each case's previous score."""
         from evalset._features.runs.history import add_score
         from evalset._features.runs.results import Status
 
@@ -181,7 +181,8 @@ class LatestResults:
             compared = []
             for result in results.cases:
                 scores = self._scores.get(result.case.key)
-                # A result from CI is compared with its baseline, and may itself be the last run.
+                # A result from CI is compared only with its baseline. The last score in the
+                # history may come from that same run.
                 if scores and result.baseline is None:
                     result = result.with_previous_score(scores[-1])
                 compared.append(result)
@@ -198,7 +199,7 @@ class LatestResults:
     async def _store(self, added: dict[CaseKey, LatestResult]) -> None:
         """Add entries. A thread first finds the stale ones, so that drawing need not wait."""
         document = self._session.document
-        old_check = self._check
+        old_check = self._stale_check
         path = document.path
         state = document.state
 
@@ -219,13 +220,16 @@ class LatestResults:
             return check
 
         check = await asyncio.to_thread(prepare)
-        if added or check is not self._check:
+        if added or check is not self._stale_check:
             self.entries.update(added)
-            self._check = check
+            self._stale_check = check
             self.revision += 1
 
     def share_tool_calls(self, results: Iterable[CaseResult]) -> None:
-        """Let the editor suggest the tools that were called. This reads files, so draw first."""
+        """Let the editor suggest the tools that were called.
+
+        This reads files, which is slow, so call it after the screen is drawn.
+        """
         calls = list(chain.from_iterable(result.outcome.calls for result in results))
         if calls:
             self._session.catalog().learn(calls)
@@ -238,10 +242,10 @@ class LatestResults:
         while True:
             await asyncio.sleep(_POLL_SECONDS)
             async with self._lock:
-                old_check = self._check
+                old_check = self._stale_check
                 if old_check:
                     await self._store({})  # this replaces the check if a file changed
-                    if self._check is not old_check:
+                    if self._stale_check is not old_check:
                         self._session.refresh()
 
     async def _restore(self) -> None:
@@ -266,7 +270,7 @@ def _read_history(path: Path, state: State) -> _Restored | None:
     from evalset._project.cache_files import old_scores_file, run_files
 
     if not (run_files(path) or old_scores_file(path).is_file()):
-        return None  # a set that never ran is spared the slow import below
+        return None  # the set never ran, so the slow import below is not needed
     from evalset._features.runs.history import RunHistory
 
     history = RunHistory(path, state)

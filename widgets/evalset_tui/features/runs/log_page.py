@@ -72,7 +72,8 @@ class LogLines(Log):
             lines += self._heading.lines
         log = self._run.log
         unread = log.total - self._lines_read
-        lines += self._wrap(islice(log.lines, max(0, len(log.lines) - unread), None))
+        first_unread = max(0, len(log.lines) - unread)  # the log keeps only its last lines
+        lines += self._wrap(islice(log.lines, first_unread, None))
         self._lines_read = log.total
         if lines:
             # `Log` would drop an empty line that has no line end.
@@ -106,7 +107,7 @@ class LogPage(RunPage):
         text = " · ".join(filter(None, parts))
         if not self.runs.is_running:
             self._timer.stop()
-            message = self.runs.last_message[0]
+            message, _ = self.runs.last_message
             text = f"✗ {message}" if self.runs.has_failed else message
         self._state.update(Content(one_line(text)))
         self._lines.load_new_lines()

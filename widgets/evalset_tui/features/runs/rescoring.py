@@ -45,11 +45,12 @@ def new_rescore(
     for case in cases:
         entry = latest.entries.get(case.key)
         # A results file lacks the case as it ran, so its answer may be to another input.
-        if entry and not latest.is_of_unknown_case(case.key):
+        if entry and not latest.is_for_other_version(case.key):
             last_results[case.key] = entry.result
     if evaluators is None:
         evaluators = evaluator_ids(session.document.state.header)
-    own_model = runner.own_model((), evaluators)  # a replay simulates nothing
+    # No cases are passed, because scoring again does not simulate their tools or inputs.
+    own_model = runner.own_model(cases=(), evaluators=evaluators)
     # With an empty entry point, each result keeps the one that gave its answer.
     options = RunOptions(entry_point="", evaluators=evaluators, own_model=own_model)
     return Rescore(session.document, cases, last_results, options, runner.warm)
@@ -61,9 +62,9 @@ class AutomaticRescoring:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._latest = session.service(LatestResults)
-        self._seen: object = None  # the state and revision that `_on_refresh` last looked at
+        self._last_seen: object = None  # the state and revision that `_on_refresh` last looked at
         self._tried: dict[CaseKey, _ScoreInputs] = {}  # each version is tried only once
-        self._prepared_for: object = None  # the open field
+        self._prepared_for: object = None  # the open field for which the runner was started
         self._is_working = False
         self._is_stopped = False
         self._run: Rescore | None = None
@@ -73,7 +74,7 @@ class AutomaticRescoring:
         session.cleanups.append(self._close_run)
 
     def stop(self) -> None:
-        """Give way to a run that the user asked for."""
+        """Stop scoring, so that a run that the user asked for can start."""
         self._is_stopped = True
 
     def _skip_stale_cases(self) -> None:
@@ -97,11 +98,11 @@ class AutomaticRescoring:
             self._prepare_while_typing()
             return
         now = (session.document.state, self._latest.revision)
-        if now != self._seen and self._latest.counts()["stale"]:
+        if now != self._last_seen and self._latest.counts()["stale"]:
             self._is_working = True
             self._is_stopped = False
             session.start("rescore", self._rescore_edited_cases)
-        self._seen = now
+        self._last_seen = now
 
     def _prepare_while_typing(self) -> None:
         """Start the runner now, so that it has imported the SDK when the user leaves the field."""
@@ -174,8 +175,8 @@ class AutomaticRescoring:
         offline = self._offline_evaluators()
         cases = []
         for case in candidates:
-            is_free = self._evaluators_of([case]) <= offline
-            if not is_free or self._latest.is_of_unknown_case(case.key):
+            is_offline = self._evaluators_of([case]) <= offline
+            if not is_offline or self._latest.is_for_other_version(case.key):
                 continue
             if why_not_rescorable(case, document.format, self._latest.result(case.key)) is None:
                 cases.append(case)

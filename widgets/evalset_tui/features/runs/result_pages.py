@@ -16,7 +16,7 @@ from evalset_tui.features.runs.details import result_details
 from evalset_tui.features.runs.latest import LatestResults
 from evalset_tui.features.runs.page import RunPage
 from evalset_tui.features.runs.score_lines import ScoreLines, ScoreRow
-from evalset_tui.features.runs.triage import adopt_whole, go_to_answer, next_index
+from evalset_tui.features.runs.triage import adopt_whole, go_to_answer, next_or_previous
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.side_by_side import Pair, SideBySide, heading
 
@@ -104,7 +104,7 @@ class ScoresPage(TablePage):
         table = self.table
         failures = [index for index, row in enumerate(table.rows) if row.status.needs_attention]
         if failures:
-            target = next_index(failures, table.cursor, step)
+            target = next_or_previous(failures, table.cursor, step)
             table.action_step(target - table.cursor)
 
     def undo(self) -> None:

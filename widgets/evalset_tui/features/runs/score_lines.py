@@ -48,7 +48,8 @@ class ScoreLines(ItemList):
         self._mean = results.mean_text()
         self._mean_change = results.mean_change_text
         self._longest_name = max(cell_len(row.name) for row in rows)
-        longest_badge = max(len(row.status.badge[0]) for row in rows)
+        badges = [row.status.badge for row in rows]
+        longest_badge = max(len(text) for text, _ in badges)
         self._score_width = max(longest_badge, _SCORE_WIDTH)
         self._change_width = _CHANGE_WIDTH if any(row.result.change_text for row in rows) else 0
         self._trend_width = TREND_LENGTH + 2 if any(row.trend for row in rows) else 0
@@ -60,7 +61,7 @@ class ScoreLines(ItemList):
             return
         self._choose_widths()
         self._show_titles_and_means()
-        self.action_step(0)
+        self.action_step(0)  # scrolls back to the cursor
 
     def _choose_widths(self) -> None:
         """Share the room between the name and as many evaluators as fit."""

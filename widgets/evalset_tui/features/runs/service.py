@@ -31,7 +31,7 @@ class Runs:
         self.last_message: Span = ("", "plain")  # how the last run ended
         self.has_failed = False  # the last run wrote no results
         self._is_cancelled = False
-        self._has_ended = False  # its results are shown, but may still be being saved
+        self._has_ended = False  # its results are shown, but saving them may not be finished
         session.statuses.append(self._status)
         session.cleanups.append(self._close_last_run)
 
@@ -76,14 +76,14 @@ class Runs:
         """Wait for the run, and redraw when it makes progress. Return False if it is cancelled."""
         shown = ""
 
-        def is_cancelled() -> bool:
+        def redraw_and_check_cancelled() -> bool:
             nonlocal shown
             if run.progress != shown:
                 shown = run.progress
                 self._session.refresh()
             return self._is_cancelled
 
-        return await wait_for(run, is_cancelled)
+        return await wait_for(run, redraw_and_check_cancelled)
 
     async def _record(self, results: Results, run: Run) -> None:
         from evalset._features.runs.history import RunHistory

@@ -21,7 +21,7 @@ PARTLY_SCORED = "only some of its evaluators ran"
 
 _BARS = "▁▂▃▄▅▆▇"
 # By grade: the sign before the verdict, and the style of both.
-_LOOKS: dict[str, Span] = {
+_SIGN_AND_STYLE: dict[str, Span] = {
     "passed": ("", "good"),
     "failed": ("✗ ", "error"),
     "flaky": ("✗ flaky ", "error"),
@@ -42,7 +42,7 @@ class ResultStatus(NamedTuple):
     @property
     def badge(self) -> Span:
         if not self.stale_reason:
-            sign, style = _LOOKS[self.grade]
+            sign, style = _SIGN_AND_STYLE[self.grade]
             return sign + self.verdict, style
         if self.grade == "no expectation":
             return "(?)", "muted"
@@ -76,20 +76,23 @@ def trend_bars(scores: Sequence[float]) -> str:
 
 
 def summary_status(counts: Counter[str]) -> Span:
-    """Sum up counts by grade, or "stale". Passes are named only if there is nothing else."""
-    facts = []
+    """Describe how many cases have each grade, and how many are stale.
+
+    Passing cases are mentioned only if there is nothing else to report.
+    """
+    parts = []
     failing = counts["failed"] + counts["flaky"]
     if counts["flaky"]:
-        facts.append(f"✗ {failing:,} failing ({counts['flaky']:,} flaky)")
+        parts.append(f"✗ {failing:,} failing ({counts['flaky']:,} flaky)")
     elif failing:
-        facts.append(f"✗ {failing:,} failing")
+        parts.append(f"✗ {failing:,} failing")
     for label in ("no expectation", "not scored", "stale"):
         if counts[label]:
-            facts.append(f"{counts[label]:,} {label}")
+            parts.append(f"{counts[label]:,} {label}")
 
-    if facts:
+    if parts:
         style = "error" if failing else "warning"
-        return ", ".join(facts), style
+        return ", ".join(parts), style
     if counts["passed"]:
         return f"{counts['passed']:,} passing", "good"
     return "", "good"

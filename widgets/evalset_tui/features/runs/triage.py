@@ -97,12 +97,12 @@ def _step_to_failure(session: Session, step: int) -> str:
         where = "" if listed.matches is None else " in the filtered list"
         return f"Nothing is left to look at{where}.{_stale_advice(session)}"
     cursor = -1 if listed.cursor is None else listed.cursor
-    target = next_index(positions, cursor, step)
+    target = next_or_previous(positions, cursor, step)
     go_to_answer(session, listed.case_at(target).key)
     return f"{positions.index(target) + 1:,} of {pluralize(len(positions), 'case')} to look at."
 
 
-def next_index(indexes: list[int], cursor: int, step: int) -> int:
+def next_or_previous(indexes: list[int], cursor: int, step: int) -> int:
     """Return the nearest index after the cursor, or before it if `step` is -1. It wraps around."""
     if step > 0:
         later = [index for index in indexes if index > cursor]
@@ -173,6 +173,6 @@ async def continue_from_answer(session: Session) -> None:
     again = f"Run again with {session.key('run_cases')}."
     if not has_same_input(view, result.case.node.value):
         raise EvalSetError(f"The prompt or history changed after the run. {again}")
-    if session.service(LatestResults).is_of_unknown_case(result.case.key):
+    if session.service(LatestResults).is_for_other_version(result.case.key):
         raise EvalSetError(f"This answer may be to another version of the case. {again}")
     await continue_case(session, session.actual_answer())

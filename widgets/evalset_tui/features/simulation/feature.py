@@ -14,6 +14,8 @@ def _rows(session: Session) -> list[Row]:
 _SHOW = tab_action(
     "simulation",
     "Simulate tools or inputs: the Simulation tab",
-    "mock, mocks, mocking, mockito, fake, stub",
+    words="mock, mocks, mocking, mockito, fake, stub",
 )
-FEATURE = Feature("Simulation", [_SHOW], [Tab("simulation", lambda session: "Simulation", _rows)])
+FEATURE = Feature(
+    "Simulation", [_SHOW], tabs=[Tab("simulation", title=lambda session: "Simulation", rows=_rows)]
+)

@@ -37,8 +37,10 @@ def mockito_rows(case: JsonObject, list_path: JsonPath) -> list[Row]:
             place = (*path, "then", number)
             add = partial(_choose_addition, path=path, at=number + 1)
             rows.append(as_item(_answer_row(case, place), "answer", place, add)._replace(indent=2))
-    adder = button(("+behaviour",), "Add a behaviour", partial(_add_behavior, list_path=list_path))
-    return [*rows, adder._replace(gap=bool(rows))]
+    add_button = button(
+        ("+behaviour",), "Add a behaviour", partial(_add_behavior, list_path=list_path)
+    )
+    return [*rows, add_button._replace(gap=bool(rows))]
 
 
 def _argument_rows(case: JsonObject, behavior: JsonPath) -> list[Row]:
@@ -46,17 +48,27 @@ def _argument_rows(case: JsonObject, behavior: JsonPath) -> list[Row]:
     tool = get_at(case, (*behavior, "function"))
     if get_at(case, path) is None:
         match = partial(_match_arguments, path=path, tool=tool)
-        return [Row(path, "when    ", "any arguments", "key", "muted", activate=match, form=match)]
+        return [
+            Row(
+                path,
+                label="when    ",
+                text="any arguments",
+                label_style="key",
+                style="muted",
+                activate=match,
+                form=match,
+            )
+        ]
     positional = case_field(
         "positional arguments", "json", case, (*path, "args"), read=_require_list, default=[]
     )
-    named = _named_field(case, path)
+    named = _kwargs_field(case, path)
     form = partial(edit_arguments, tool=tool, field=named, in_form=True)
     rows = [field_row("args    ", positional), field_row("kwargs  ", named)._replace(form=form)]
     return [row._replace(delete=partial(delete_at, noun="arguments", path=path)) for row in rows]
 
 
-def _named_field(case: JsonObject, path: JsonPath) -> Field:
+def _kwargs_field(case: JsonObject, path: JsonPath) -> Field:
     return case_field(
         "keyword arguments", "json", case, (*path, "kwargs"), read=require_object, default={}
     )
@@ -90,16 +102,17 @@ def _require_class(name: str) -> str:
 async def _match_arguments(session: Session, path: JsonPath, tool: str) -> None:
     case = set_at(case_of(session), path, {"args": [], "kwargs": {}})
     session.apply("Match arguments", Edited(case, (*path, "kwargs")))
-    await edit_arguments(session, tool, _named_field(case, path))
+    await edit_arguments(session, tool, _kwargs_field(case, path))
 
 
 async def _choose_addition(session: Session, path: JsonPath, at: int | None = None) -> None:
     session.document.require_writable()
-    behavior = partial(_add_behavior, list_path=path[:-1], at=int(path[-1]) + 1)
+    list_path, index = path[:-1], int(path[-1])
+    add_behavior = partial(_add_behavior, list_path=list_path, at=index + 1)
     options: list[Option[Handler]] = [
         Option("Answer that returns a value", partial(_add_answer, "return", path, at), "r"),
         Option("Answer that raises an exception", partial(_add_answer, "raise", path, at), "x"),
-        Option("Behaviour below", behavior, "b"),
+        Option("Behaviour below", add_behavior, "b"),
     ]
     await session.show_menu(Choose("Add", options))
 
@@ -122,6 +135,6 @@ async def _add_behavior(session: Session, list_path: JsonPath, at: int | None = 
 
 
 def _type_answer(session: Session, path: JsonPath) -> None:
-    # If there is no such row, the nearest parent is selected.
+    # Only an exception has a row for `_TARGET`. Otherwise its parent, the value, is selected.
     session.select_in_case((*path, "value", _TARGET))
     session.type_in_row(select_all=True)

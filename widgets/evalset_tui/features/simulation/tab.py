@@ -44,7 +44,13 @@ def _tool_rows(simulation: Simulation) -> list[Row]:
     case, format = simulation
     mode, mode_path, instructions_path, list_path = simulation.tools
     style = {"off": "muted", "unknown": "warning"}.get(mode, "plain")
-    switch = Row(mode_path, "Simulate".ljust(_LABEL_WIDTH), _MODES[mode], "key", style)
+    switch = Row(
+        mode_path,
+        label="Simulate".ljust(_LABEL_WIDTH),
+        text=_MODES[mode],
+        label_style="key",
+        style=style,
+    )
     switch = switch._replace(activate=_choose_mode)
     rows = [heading("Tools", gap=False)]
     if mode == "unknown":
@@ -82,7 +88,11 @@ def _input_rows(simulation: Simulation) -> list[Row]:
     is_on, switch_path, instructions_path = simulation.inputs
     text = "On: an LLM generates the inputs" if is_on else "Off: the case's own inputs are used"
     switch = Row(
-        switch_path, "Generate".ljust(_LABEL_WIDTH), text, "key", "plain" if is_on else "muted"
+        switch_path,
+        label="Generate".ljust(_LABEL_WIDTH),
+        text=text,
+        label_style="key",
+        style="plain" if is_on else "muted",
     )
 
     def write(case: JsonObject, text: str) -> Json:
@@ -120,7 +130,7 @@ def _simulation_of(session: Session) -> Simulation:
 async def _choose_mode(session: Session) -> None:
     session.document.require_writable()
     modes = _simulation_of(session).modes
-    options = [Option(_MODES[mode], mode, mode[0]) for mode in modes]
+    options = [Option(_MODES[mode], mode, key=mode[0]) for mode in modes]
     body = []
     if "mockito" not in modes:
         why = "Fixed answers need a v1 set: UiPath ignores them in a legacy one."
@@ -134,7 +144,7 @@ async def _choose_mode(session: Session) -> None:
     settings = (old.instructions_path, old.list_path)
     has_values = any(get_at(simulation.case, path) for path in settings)
     if simulation.has_strategies and (has_values or old.mode == "unknown"):
-        _say_dropped(session)
+        _warn_of_removed_settings(session)
 
 
 def _toggle_input(session: Session) -> None:
@@ -145,10 +155,10 @@ def _toggle_input(session: Session) -> None:
     focus = instructions_path if needs_text else switch_path
     session.apply("Switch input generation", Edited(changed, focus), then_type=needs_text)
     if was_on and simulation.has_strategies and get_at(simulation.case, instructions_path):
-        _say_dropped(session)
+        _warn_of_removed_settings(session)
 
 
-def _say_dropped(session: Session) -> None:
+def _warn_of_removed_settings(session: Session) -> None:
     message = f"A v1 case cannot store unused settings. {session.key('undo')} restores them."
     session.say(message, "warning")
 

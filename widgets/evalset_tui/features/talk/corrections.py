@@ -12,33 +12,33 @@ from evalset_tui.ui.dialogs.choose import Option
 class Correction(NamedTuple):
     message: ChatMessage
     position: int  # the index of the message in the reply
-    call: int | None = None  # the index of a tool call, or None to correct the message's text
+    call_index: int | None = None  # which tool call to correct, or None for the message's text
 
     @property
     def text(self) -> str:
-        if self.call is None:
+        if self.call_index is None:
             return self.message.text
-        return arguments_text(self.message.calls[self.call])
+        return arguments_text(self.message.calls[self.call_index])
 
     @property
     def title(self) -> str:
-        if self.call is None:
+        if self.call_index is None:
             return "What the agent should say"
-        return f"Arguments of {self.message.calls[self.call].name} (empty removes the call)"
+        return f"Arguments of {self.message.calls[self.call_index].name} (empty removes the call)"
 
     def apply(self, text: str) -> ChatMessage:
         """Return the corrected message. A call with new arguments loses its old result."""
         if text == self.text:
             return self.message
-        if self.call is None:
+        if self.call_index is None:
             return self.message._replace(texts=(text,))
         calls = list(self.message.calls)
         if not text.strip():
-            del calls[self.call]
+            del calls[self.call_index]
         else:
             arguments = parse_arguments(text.strip())
-            if not equal(arguments, calls[self.call].arguments):
-                calls[self.call] = Call(calls[self.call].name, arguments)
+            if not equal(arguments, calls[self.call_index].arguments):
+                calls[self.call_index] = Call(calls[self.call_index].name, arguments)
         return self.message._replace(calls=tuple(calls))
 
 

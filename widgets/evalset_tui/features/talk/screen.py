@@ -63,7 +63,7 @@ class TalkScreen(ActionScreen[None]):
         yield from (self._chat_frame, self.notice, self._box_frame, self.footer)
 
     def on_mount(self) -> None:
-        self.box.show(self.talk.typed)
+        self.box.show(self.talk.unsent_text)
         self.session.watchers.append(self.redraw)
         self.redraw()
 
@@ -72,7 +72,7 @@ class TalkScreen(ActionScreen[None]):
         self.session.watchers = [watcher for watcher in watchers if watcher != self.redraw]
         self.talk.stop()
         if self.correction is None:
-            self.talk.typed = self.box.exact_text
+            self.talk.unsent_text = self.box.exact_text
 
     def redraw(self) -> None:
         talk = self.talk
@@ -92,6 +92,7 @@ class TalkScreen(ActionScreen[None]):
         return "Your message"
 
     def draw_footer(self, labels: tuple[tuple[str, str], ...] = ()) -> None:
+        """Draw the footer, with labels that say what enter and escape do now."""
         enter = "Send"
         escape = "Stop" if self.talk.waiting_for else "Close"
         if self.correction:
@@ -132,12 +133,12 @@ class TalkScreen(ActionScreen[None]):
             chosen = await self.session.ask(Choose("Correct what?", options))
         if chosen:
             self.correction = chosen
-            self.talk.typed = self.box.exact_text
+            self.talk.unsent_text = self.box.exact_text
             self.box.show(chosen.text)
 
     def _end_correction(self) -> None:
         self.correction = None
-        self.box.show(self.talk.typed)
+        self.box.show(self.talk.unsent_text)
 
     def break_line(self) -> None:
         self.box.insert("\n")
@@ -187,5 +188,5 @@ class TalkScreen(ActionScreen[None]):
 
 
 def _check_turns(text: str) -> str | None:
-    is_allowed = text in map(str, range(1, _MOST_TURNS + 1))
-    return None if is_allowed else f"Type a number from 1 to {_MOST_TURNS}."
+    allowed = [str(number) for number in range(1, _MOST_TURNS + 1)]
+    return None if text in allowed else f"Type a number from 1 to {_MOST_TURNS}."

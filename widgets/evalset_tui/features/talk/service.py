@@ -1,4 +1,7 @@
-"""Holds the chat of the open set, and the work that it waits for. It outlives the screen."""
+"""Holds the chat of the open set, and the work that it waits for.
+
+The chat is kept when its screen closes.
+"""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -23,7 +26,7 @@ class Talk:
         self._session = session
         self.chat = LiveChat()
         self.entry_point = ""
-        self.typed = ""  # the text that was in the box when the screen closed
+        self.unsent_text = ""  # the text that was in the box when the screen closed
         self.waiting_for = ""  # "the agent" or "the model"
         # For each case that was added, this has the state of the set just afterwards.
         self._recorded: dict[CaseKey | None, State] = {}
@@ -42,7 +45,7 @@ class Talk:
 
     @property
     def reviewable(self) -> LiveExchange | None:
-        """The current exchange, if it has its reply and nothing is under way."""
+        """The current exchange, if it has its reply and nothing is running."""
         current = self.chat.current
         if current and current.answer and not self.waiting_for:
             return current
@@ -105,13 +108,13 @@ class Talk:
             finally:
                 # If this work was stopped, other work may have begun since.
                 if self._work is work:
-                    self._wait_for("")
+                    self._set_waiting_for("")
 
         self._work = work
         self.waiting_for = waiting_for
         self._worker = self._session.app.jobs.start("talk", finish)
 
-    def _wait_for(self, whom: str) -> None:
+    def _set_waiting_for(self, whom: str) -> None:
         self.waiting_for = whom
         self._session.refresh()
 
@@ -152,7 +155,7 @@ class Talk:
         client = ModelClient(endpoint)
         ending, style = f"The model stopped at the limit of {pluralize(turns, 'turn')}.", "plain"
         for _ in range(turns):
-            self._wait_for("the model")
+            self._set_waiting_for("the model")
             try:
                 prompt = await next_prompt(client, goal, self.chat)
             except ModelError as error:
@@ -163,7 +166,7 @@ class Talk:
                 break
             exchange = LiveExchange(prompt, endpoint.model)
             self.chat.exchanges.append(exchange)
-            self._wait_for("the agent")
+            self._set_waiting_for("the agent")
             await self._ask_agent(exchange)
             if exchange.error:
                 ending, style = "The model stopped, because the agent gave no reply.", "error"

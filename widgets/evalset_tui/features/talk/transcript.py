@@ -36,19 +36,19 @@ class Transcript(StoredLines):
         chat, width = self._talk.chat, self.columns - 1
         if width <= 0:
             return
-        shown = None if self._talk.waiting_for else chat.current
+        to_review = None if self._talk.waiting_for else chat.current
         lines = list(_marked(self._introduction(), width, is_marked=False))
-        span = range(1)  # the lines to scroll to
+        lines_to_reveal = range(1)  # the first line, if the chat is empty
         for exchange in chat.exchanges:
             lines.append(Line())
             start = len(lines)
             lines += _marked(self._paragraphs(exchange), width, exchange is chat.current)
-            if exchange is (shown or chat.exchanges[-1]):
-                span = range(start, len(lines))
+            if exchange is (to_review or chat.exchanges[-1]):
+                lines_to_reveal = range(start, len(lines))
         if lines != self._lines or self._height != self.height:
             self._lines = lines
             self._height = self.height
-            self.reveal(span, span[-1])
+            self.reveal(lines_to_reveal, lines_to_reveal[-1])
         self.repaint()
 
     def _introduction(self) -> Iterator[Paragraph]:
@@ -78,7 +78,7 @@ class Transcript(StoredLines):
             parts.append(f"asked by {exchange.model}")
         if exchange.is_corrected:
             parts.append("corrected, so the agent may fail it")
-        yield Paragraph(" · ".join(parts), style, f"{sign:>6} ", style)
+        yield Paragraph(" · ".join(parts), style, label=f"{sign:>6} ", label_style=style)
 
     def _status(self, exchange: LiveExchange) -> _ExchangeStatus:
         talk = self._talk
