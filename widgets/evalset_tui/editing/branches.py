@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evalset._base.errors import EvalSetError
 from evalset._model.case_view import CaseView
 from evalset._model.messages import USER, ChatMessage
-from evalset_tui.editing.case_insert import free_name, insert_case
+from evalset_tui.editing.case_insert import insert_case, unused_case_name
 from evalset_tui.editing.compose import type_first_field
 from evalset_tui.editing.tool_results import ask_results
 from evalset_tui.shell.actions import OUTLINE, PANES, Action
@@ -29,7 +29,7 @@ async def continue_case(session: Session, response: Sequence[ChatMessage] | None
     if answered is None:
         return
     first_name = case.name.partition(" (continued)")[0]
-    name = free_name(session, f"{first_name} (continued)")
+    name = unused_case_name(session, f"{first_name} (continued)")
     continued = continued_case(view, session.document.context, name, answered)
     insert_case(session, "Continue case", continued)
     type_first_field(session)
@@ -60,7 +60,7 @@ def _fork(session: Session) -> None:
     assert case and view and session.row and session.row.turn
     position = fork_point(view, session.row.turn)
     number = sum(turn.message.role == USER for turn in view.history[: position + 1])
-    name = free_name(session, f"{case.name} (turn {number})")
+    name = unused_case_name(session, f"{case.name} (turn {number})")
     insert_case(session, "Fork case", forked_case(view, session.document.context, name, position))
     session.say(f'Added "{name}". It expects what followed that turn.', "good")
 

@@ -5,7 +5,7 @@ from evalset._json.values import Json
 from evalset_tui.shell.session import Session
 
 
-def free_name(session: Session, wanted: str) -> str:
+def unused_case_name(session: Session, wanted: str) -> str:
     return distinct_name(wanted, {case.name for case in session.document.cases})
 
 

@@ -8,8 +8,8 @@ from evalset._base.text import pluralize
 from evalset._document.case_names import NEW_CASE
 from evalset._document.state import DocumentCase
 from evalset._formats.blank import blank_case, duplicate_case
-from evalset_tui.editing.case_insert import free_name, insert_case
-from evalset_tui.editing.compose import agent_chats, type_first_field
+from evalset_tui.editing.case_insert import insert_case, unused_case_name
+from evalset_tui.editing.compose import is_chat_agent, type_first_field
 from evalset_tui.editing.details_tab import name_field
 from evalset_tui.editing.forms import fill_in_new_case
 from evalset_tui.editing.undo import reporting_change
@@ -27,10 +27,10 @@ async def _new_case(session: Session) -> None:
     is_chat = session.view.is_conversation if session.view else await _ask_if_chat(session)
     if is_chat is None:
         return
-    answer = await session.ask(Ask("New case", "Its name", free_name(session, NEW_CASE)))
+    answer = await session.ask(Ask("New case", "Its name", unused_case_name(session, NEW_CASE)))
     if not answer:
         return
-    name = free_name(session, answer)
+    name = unused_case_name(session, answer)
     case = blank_case(name, document.format, document.context, conversation=is_chat)
     insert_case(session, "Add case", case)
     type_first_field(session)
@@ -61,7 +61,7 @@ def _rename(session: Session) -> HandlerResult:
 
 def _duplicate(session: Session) -> None:
     assert session.case is not None
-    name = free_name(session, f"{session.case.name} (copy)")
+    name = unused_case_name(session, f"{session.case.name} (copy)")
     insert_case(session, "Duplicate case", duplicate_case(session.case.node.value, name))
 
 
@@ -151,7 +151,7 @@ ACTIONS: Actions = (
         _new_case,
         PANES,
         "New case",
-        useful=lambda session: not agent_chats(session),  # "New chat" has the key there
+        useful=lambda session: not is_chat_agent(session),  # "New chat" has the key there
         words="add, create, test",
         meaning="new",
         is_edit=True,

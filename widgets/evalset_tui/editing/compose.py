@@ -10,9 +10,9 @@ from evalset._document.conversation_edits import Edited
 from evalset._document.value_edits import set_side, side_value
 from evalset._formats.blank import blank_case
 from evalset._model.messages import USER
-from evalset_tui.editing.case_insert import free_name, insert_case
+from evalset_tui.editing.case_insert import insert_case, unused_case_name
 from evalset_tui.editing.message_edits import view_of
-from evalset_tui.editing.open_turn import composed_turn, open_turn, type_turn
+from evalset_tui.editing.open_turn import composed_turn, start_typing_turn, turn_being_typed
 from evalset_tui.editing.tool_results import (
     ask_missing_results,
     report_unsaved_results,
@@ -37,7 +37,7 @@ def stop(session: Session) -> None:
 
 def awaits_answer(session: Session) -> bool:
     """Return whether a new user message has been typed and has no reply yet."""
-    turn = open_turn(session)
+    turn = turn_being_typed(session)
     if not (turn and session.field and session.field.text):
         return False
     if turn.is_composed:
@@ -45,7 +45,7 @@ def awaits_answer(session: Session) -> bool:
     return turn.then is not None
 
 
-def agent_chats(session: Session) -> bool:
+def is_chat_agent(session: Session) -> bool:
     """Return whether the agent chats. The selected case tells, or else the agent's inputs."""
     if session.view is not None:
         return session.view.is_conversation
@@ -60,9 +60,9 @@ def resume_composing(session: Session, taken_names: Collection[str] | None = Non
     """Open the last turn of the selected case. After a tool call, open a new turn."""
     view = view_of(session)
     if view.expected and view.expected[-1].message.calls:
-        type_turn(session, compose.open_agent_turn(view))
+        start_typing_turn(session, compose.open_agent_turn(view))
     else:
-        type_turn(session, OpenTurn(view, taken_names=taken_names))
+        start_typing_turn(session, OpenTurn(view, taken_names=taken_names))
 
 
 async def _resume(session: Session) -> None:
@@ -74,7 +74,7 @@ async def _resume(session: Session) -> None:
 def _compose_new(session: Session) -> None:
     document = session.document
     names = {case.name for case in document.cases}
-    name = free_name(session, NEW_CASE)
+    name = unused_case_name(session, NEW_CASE)
     case = blank_case(name, document.format, document.context, conversation=True)
     insert_case(session, "Add case", case)
     resume_composing(session, names)
@@ -82,18 +82,18 @@ def _compose_new(session: Session) -> None:
 
 def next_turn(session: Session) -> None:
     """Finish the open turn and open the next one. An empty turn ends the composing."""
-    turn = open_turn(session)
+    turn = turn_being_typed(session)
     view = view_of(session)
     assert turn is not None and session.field is not None
     is_user = turn.turn.message.role == USER
     has_text = bool(session.field.text)
     if turn.then and has_text:
-        type_turn(session, turn.then(view))
+        start_typing_turn(session, turn.then(view))
     elif turn.is_composed and is_user and has_text:
         _start_reply(session)
     elif turn.is_composed and not is_user and view.expected:
         response, missing = with_typed_results(session)
-        type_turn(session, compose.open_user_turn(view, response))
+        start_typing_turn(session, compose.open_user_turn(view, response))
         if missing:
             names = ", ".join(call.name for call in missing)
             session.say(f"{shorten(names)} got an empty result. Edit it in the history.", "warning")
@@ -107,7 +107,7 @@ def _start_reply(session: Session) -> None:
     key = session.document.context.reply_field()
     output = side_value(view, "output")
     if not key or view.expected or not isinstance(output, dict):
-        type_turn(session, compose.open_agent_turn(view))
+        start_typing_turn(session, compose.open_agent_turn(view))
         return
     session.close_field()
     case = set_side(view, "output", {key: "", **output})
@@ -116,7 +116,7 @@ def _start_reply(session: Session) -> None:
 
 
 def has_next_turn(session: Session) -> bool:
-    turn = open_turn(session)
+    turn = turn_being_typed(session)
     return bool(turn and (turn.is_composed or turn.then))
 
 
@@ -143,7 +143,7 @@ ACTIONS: Actions = (
         _compose_new,
         PANES,
         "New chat",
-        available=agent_chats,
+        available=is_chat_agent,
         words="write, new chat, add conversation",
         meaning="new",
         is_edit=True,

@@ -19,7 +19,7 @@ from evalset_tui.editing import message_edits
 from evalset_tui.editing.details_tab import whole_case_field
 from evalset_tui.editing.open_turn import composed_turn, shown_view
 from evalset_tui.editing.tool_results import typed_results
-from evalset_tui.editing.value_rows import copy_rows, criteria_rows, side_rows
+from evalset_tui.editing.value_rows import criteria_rows, differing_copies_rows, side_rows
 from evalset_tui.shell.rows import (
     FIRST_TAB,
     TEXT_INDENT,
@@ -46,7 +46,7 @@ def _rows(session: Session) -> list[Row]:
     if view is None:
         field = whole_case_field(session, case)
         advice = f"Press {edit_key} to correct its JSON."
-        reason = f"This case cannot be shown: {session.unreadable}. {advice}"
+        reason = f"This case cannot be shown: {session.unreadable_reason}. {advice}"
         return [message_row(reason, "error"), field_row("", field)._replace(gap=True)]
 
     rows = _chat_rows(session, view) if view.is_conversation else []
@@ -56,7 +56,12 @@ def _rows(session: Session) -> list[Row]:
         rows += extra_rows()
     rows += criteria_rows(view)
     behavior = field_row("", behavior_field(view), placeholder=f"(none: {edit_key} describes it)")
-    return [*rows, heading("Expected behaviour"), *copy_rows(view, "behavior"), behavior]
+    return [
+        *rows,
+        heading("Expected behaviour"),
+        *differing_copies_rows(view, "behavior"),
+        behavior,
+    ]
 
 
 def _chat_rows(session: Session, view: CaseView) -> list[Row]:
@@ -67,7 +72,7 @@ def _chat_rows(session: Session, view: CaseView) -> list[Row]:
         rows += _turn_rows(view.prompt)
     else:
         rows.append(button(("+prompt",), "Add the prompt", message_edits.add_prompt))
-    rows += [heading("Expected response"), *copy_rows(view, "response")]
+    rows += [heading("Expected response"), *differing_copies_rows(view, "response")]
     blocks = session.memo.each("expected rows", view.expected, lambda _, turn: _turn_rows(turn))
     expected = session.mark_expected(list(chain.from_iterable(blocks)))
     if composed_turn(session):

@@ -18,7 +18,7 @@ from evalset._document.form_values import FormValues, kind_text, text_of, words_
 from evalset._json.held import holder_paths, require_held_json
 from evalset._json.values import JsonObject, JsonPath, identical
 from evalset._json.write import write
-from evalset_tui.shell.session import Host
+from evalset_tui.shell.session import SessionApp
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.dialog import CANCEL_KEY, Dialog
 from evalset_tui.ui.key_names import key_name, short_key
@@ -173,7 +173,7 @@ class Form(Dialog[JsonObject]):
             self._restore_text()
 
     def _keys(self, action_id: str) -> list[str]:
-        return cast(Host, self.app).keymap.keys(action_id, "field")
+        return cast(SessionApp, self.app).keymap.keys(action_id, "field")
 
     def _show(self, *, as_json: bool) -> None:
         self._json_value = self.value

@@ -12,7 +12,7 @@ from evalset._json.values import get_at, set_at
 from evalset._model.case_view import CaseView, Turn
 from evalset._model.messages import AGENT, USER, AttachedFile, ChatMessage, Part, Section
 from evalset._model.stamps import new_id
-from evalset_tui.editing.open_turn import type_turn
+from evalset_tui.editing.open_turn import start_typing_turn
 from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option
@@ -61,7 +61,7 @@ async def offer_additions(session: Session, turn: Turn, part: Part | None) -> No
 
 
 def add_messages(session: Session, section: Section, position: int, roles: Sequence[str]) -> None:
-    type_turn(session, open_new_message(view_of(session), section, position, roles))
+    start_typing_turn(session, open_new_message(view_of(session), section, position, roles))
 
 
 def append_exchange(session: Session) -> None:

@@ -9,7 +9,7 @@ from evalset_tui.shell.rows import FIRST_TAB
 from evalset_tui.shell.session import Session
 
 
-def open_turn(session: Session) -> OpenTurn | None:
+def turn_being_typed(session: Session) -> OpenTurn | None:
     """Return the turn that is being typed. Only the open field keeps track of it."""
     if session.field is None:
         return None
@@ -19,20 +19,20 @@ def open_turn(session: Session) -> OpenTurn | None:
 
 def composed_turn(session: Session) -> OpenTurn | None:
     """Return the open turn, if it is the last of a chat that is being composed."""
-    turn = open_turn(session)
+    turn = turn_being_typed(session)
     return turn if turn and turn.is_composed else None
 
 
 def shown_view(session: Session) -> CaseView | None:
     """Return the selected case, with the open turn in its place even before it has any text."""
-    turn = open_turn(session)
+    turn = turn_being_typed(session)
     view = session.view
     if turn and view and not turn.is_in(view):
         return turn.view
     return view
 
 
-def type_turn(session: Session, turn: OpenTurn) -> None:
+def start_typing_turn(session: Session, turn: OpenTurn) -> None:
     session.document.require_writable()
     session.select_in_case(tab=FIRST_TAB)
     session.enter("outline")

@@ -33,20 +33,20 @@ def case_field(
     case: JsonObject,
     path: JsonPath,
     *,
-    read: Callable[[Json], Json] = lambda typed: typed,
+    parse: Callable[[Json], Json] = lambda typed: typed,
     write: Callable[[JsonObject, Json], Json] | None = None,
     default: Json = None,
 ) -> Field:
     """Return a field for the value at `path`.
 
-    `read` turns what is typed into what is stored, or raises to refuse it. `write` stores it.
+    `parse` turns what is typed into what is stored, or raises to refuse it. `write` stores it.
     """
     value = get_at(case, path, default)
     if kind != "json" and not isinstance(value, str):
         value = "" if value is None else str(value)
 
     def store(case: Json, view: object, new: Json) -> Json:
-        stored = read(new)
+        stored = parse(new)
         return write(case, stored) if write else set_at(case, path, stored)
 
     return Field(title, kind, path, value, store)
@@ -64,7 +64,7 @@ def insert_item(
     return item_path
 
 
-def as_item(row: Row, noun: str, path: JsonPath, add: Handler) -> Row:
+def as_list_item(row: Row, noun: str, path: JsonPath, add: Handler) -> Row:
     """Link a row to the list item at `path`, which can then be deleted and moved."""
     delete = partial(delete_at, noun=noun, path=path)
     move = partial(_move, noun=noun, path=path)

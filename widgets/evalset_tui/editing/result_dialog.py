@@ -14,7 +14,7 @@ from evalset._json.write import write
 from evalset._model.call_text import signed_call_text
 from evalset._model.messages import Call, Result
 from evalset_tui.editing.result_answer import NextStep, ResultAnswer
-from evalset_tui.shell.session import Host
+from evalset_tui.shell.session import SessionApp
 from evalset_tui.ui.controls import Checkbox, TextButton
 from evalset_tui.ui.dialogs.dialog import CANCEL_KEY, Dialog
 from evalset_tui.ui.key_names import key_name, short_key
@@ -101,7 +101,7 @@ class AskResult(Dialog[ResultAnswer]):
         """Return an action's keys. They work only for a call that is being added to the case."""
         if not self._another.display:
             return []
-        return cast(Host, self.app).keymap.keys(action_id, "field")
+        return cast(SessionApp, self.app).keymap.keys(action_id, "field")
 
     def _typed(self) -> None:
         self._was_warned = False

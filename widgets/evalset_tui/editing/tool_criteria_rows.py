@@ -11,7 +11,7 @@ from evalset._model.call_text import CALL_SIGN, RESULT_SIGN
 from evalset._model.evaluator_kinds import ARGUMENTS, COUNT, ORDER
 from evalset._model.tool_criteria import COMPARISONS
 from evalset_tui.editing.path_rows import (
-    as_item,
+    as_list_item,
     ask_tool,
     case_field,
     case_of,
@@ -45,7 +45,7 @@ def tool_criteria_rows(case: JsonObject, path: JsonPath, key: str) -> list[Row]:
             row = tool_row(place, place, item, "call")._replace(label=f"{at + 1}. ")
         else:
             row = _call_row(case, place, key)
-        rows.append(as_item(row, "call", place, partial(add, at=at + 1)))
+        rows.append(as_list_item(row, "call", place, partial(add, at=at + 1)))
     if value is None:
         rows.append(message_row(f'"{key}" is missing, so the case fails.', "error"))
     elif not value:
@@ -92,7 +92,7 @@ def _detail_field(case: JsonObject, call: JsonPath, key: str) -> Field:
     name = get_at(case, (*call, "name"))
     if key == ARGUMENTS:
         return case_field(
-            f"arguments of {name}", "json", case, (*call, "args"), read=require_object
+            f"arguments of {name}", "json", case, (*call, "args"), parse=require_object
         )
     return case_field(f"output of {name}", "text", case, (*call, "output"))
 
@@ -106,7 +106,7 @@ def _count_field(case: JsonObject, path: JsonPath) -> Field:
                 return [comparison, int(found[2])]
         raise EvalSetError("type a number, after one of = != < <= > >=")
 
-    field = case_field(f"calls of {path[-1]}", "line", case, path, read=read)
+    field = case_field(f"calls of {path[-1]}", "line", case, path, parse=read)
     return field._replace(value=" ".join(map(str, get_at(case, path))))
 
 

@@ -40,7 +40,7 @@ def side_rows(view: CaseView, side: Side, *, is_first: bool) -> list[Row]:
     """Return the section for the inputs or for the expected output."""
     value = side_value(view, side)
     whole = side_field(view, side)
-    differ_rows = copy_rows(view, "output") if side == "output" else []
+    differ_rows = differing_copies_rows(view, "output") if side == "output" else []
     if view.is_conversation and not value and not differ_rows:
         return []
     title = f"Other {whole.title}" if view.is_conversation else whole.title
@@ -144,7 +144,7 @@ def _change(
 Expectation: TypeAlias = Literal["response", "output", "behavior"]
 
 
-def copy_rows(view: CaseView, what: Expectation) -> list[Row]:
+def differing_copies_rows(view: CaseView, what: Expectation) -> list[Row]:
     """Return a row that warns if the evaluators' copies of an expectation differ."""
     copies: Copies = getattr(view, what)
     if not copies.differ:

@@ -16,16 +16,16 @@ from evalset._model.evaluator_kinds import KEY_FACTS
 from evalset._model.format_traits import SET_TRAITS
 from evalset._model.messages import Format
 from evalset._project.workspace import Workspace, sets_folder
-from evalset_tui.shell.session import Host
+from evalset_tui.shell.session import SessionApp
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option, choose_format
-from evalset_tui.ui.dialogs.paths import PathSuggester, path_question, set_path
+from evalset_tui.ui.dialogs.paths import PathSuggester, parse_set_path, path_question
 
 if TYPE_CHECKING:
     from evalset._document.new_set import Suggestion
 
 
-def start_folder(app: Host) -> Path:
+def start_folder(app: SessionApp) -> Path:
     """Return the folder in which to look for sets.
 
     It is the folder that the user named, or else the working folder. If the open set is outside
@@ -39,12 +39,14 @@ def start_folder(app: Host) -> Path:
     return path.parent
 
 
-async def ask_new_set(app: Host) -> Callable[[], Document] | None:
+async def ask_new_set(app: SessionApp) -> Callable[[], Document] | None:
     """Return a function that creates the set, or None if the user cancels."""
     from evalset._document.new_set import usual_format
 
     def check(answer: str) -> str | None:
-        return "That file exists already." if os.path.lexists(set_path(answer, folder)) else None
+        return (
+            "That file exists already." if os.path.lexists(parse_set_path(answer, folder)) else None
+        )
 
     opened = app.session.document.path if app.session else None
     folder = opened.parent if opened else sets_folder(start_folder(app))
@@ -56,7 +58,7 @@ async def ask_new_set(app: Host) -> Callable[[], Document] | None:
     )
     if not answer:
         return None
-    path = set_path(answer, folder)
+    path = parse_set_path(answer, folder)
     format = await app.ask(choose_format("New set: which format?", usual_format(path)))
     if not format:
         return None
@@ -64,7 +66,9 @@ async def ask_new_set(app: Host) -> Callable[[], Document] | None:
     return partial(_create, app, path, format, evaluators) if evaluators else None
 
 
-async def _ask_evaluators(app: Host, path: Path, format: Format) -> Callable[[], Suggestion] | None:
+async def _ask_evaluators(
+    app: SessionApp, path: Path, format: Format
+) -> Callable[[], Suggestion] | None:
     """Return a function that provides the new set's evaluators, or None on cancelling.
 
     There is no question if a sibling set shows which to take, or if there is nothing to score.
@@ -98,7 +102,7 @@ async def _ask_evaluators(app: Host, path: Path, format: Format) -> Callable[[],
 
 
 def _create(
-    app: Host, path: Path, format: Format, evaluators: Callable[[], Suggestion]
+    app: SessionApp, path: Path, format: Format, evaluators: Callable[[], Suggestion]
 ) -> Document:
     from evalset._document.new_set import evaluators_text, new_set, save_new
 

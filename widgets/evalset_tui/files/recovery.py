@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 class Recovery:
     def __init__(self, session: Session) -> None:
         # This is set once the edits that an earlier editor left have been offered.
-        self.is_settled = asyncio.Event()
+        self.offers_finished = asyncio.Event()
         self._session = session
         autosave = session.autosave
         autosave.on_error = lambda: session.app.call_later(self._show_error)
@@ -33,7 +33,7 @@ class Recovery:
         if not session.document.read_only and other_recovery_files(session):
             session.run(self._offer)
         else:
-            self.is_settled.set()
+            self.offers_finished.set()
 
     def _show_error(self) -> None:
         if error := self._session.autosave.error:
@@ -44,7 +44,7 @@ class Recovery:
         try:
             await _offer_each(session)
         finally:
-            self.is_settled.set()
+            self.offers_finished.set()
 
 
 async def offer_again(session: Session) -> None:

@@ -25,7 +25,12 @@ from evalset_tui.ui.dialogs.choose import (
     confirm_losses,
     confirm_replace,
 )
-from evalset_tui.ui.dialogs.paths import PathSuggester, check_file_path, path_question, set_path
+from evalset_tui.ui.dialogs.paths import (
+    PathSuggester,
+    check_file_path,
+    parse_set_path,
+    path_question,
+)
 
 if TYPE_CHECKING:
     from evalset._document.set_conversion import Conversion
@@ -190,13 +195,13 @@ async def _ask_path(
         f"Save as {format}",
         text,
         str(short_path(suggested)),
-        check=lambda answer: check_file_path(str(set_path(answer, folder))),
+        check=lambda answer: check_file_path(str(parse_set_path(answer, folder))),
         suggester=PathSuggester(),
     )
     answer = await session.ask(question)
     if answer is None:
         return None
-    path = set_path(answer, folder)
+    path = parse_set_path(answer, folder)
     is_own = session.document.on_disk is not None and session.document.on_disk.is_at(path)
     if os.path.exists(path) and not is_own and not await session.ask(confirm_replace(path)):
         return None

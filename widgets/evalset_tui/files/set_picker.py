@@ -11,7 +11,7 @@ from evalset._project.demo import DEMO_SET, copy_demo, demo_folder
 from evalset_tui.files.new_set import ask_new_set, start_folder
 from evalset_tui.files.project_listing import ListedSet, ProjectListing
 from evalset_tui.files.project_view import Choice, ProjectView
-from evalset_tui.shell.session import Host
+from evalset_tui.shell.session import SessionApp
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.paragraphs import Read
 from evalset_tui.ui.dialogs.paths import PathSuggester, parse_path
@@ -22,7 +22,7 @@ Opener: TypeAlias = Callable[[], Document]
 _FIRST_LOOK = 0.5  # seconds; a longer search continues while the list is shown
 
 
-async def start_in_folder(app: Host) -> None:
+async def start_in_folder(app: SessionApp) -> None:
     """Offer sets until one opens. Exit if the user picks none."""
     while True:
         opener = await pick_set(app)
@@ -37,7 +37,7 @@ async def start_in_folder(app: Host) -> None:
     app.exit()
 
 
-async def pick_set(app: Host) -> Opener | None:
+async def pick_set(app: SessionApp) -> Opener | None:
     while True:
         listing = ProjectListing(start_folder(app))
         match await _show_project(app, listing):
@@ -57,7 +57,7 @@ async def pick_set(app: Host) -> Opener | None:
                     return opener
 
 
-async def _show_project(app: Host, listing: ProjectListing) -> Choice | None:
+async def _show_project(app: SessionApp, listing: ProjectListing) -> Choice | None:
     app.run_worker(listing.search, thread=True)
     try:
         first_look = partial(listing.is_complete.wait, _FIRST_LOOK)
@@ -67,7 +67,7 @@ async def _show_project(app: Host, listing: ProjectListing) -> Choice | None:
         listing.stop.set()
 
 
-def _migrate(app: Host, listing: ProjectListing) -> Opener | None:
+def _migrate(app: SessionApp, listing: ProjectListing) -> Opener | None:
     """Start the project's migration, which needs one of its sets to be open.
 
     If none is open, return a function that opens one and then starts the migration.
@@ -91,7 +91,7 @@ def _migrate(app: Host, listing: ProjectListing) -> Opener | None:
     return None
 
 
-async def _ask_path(app: Host) -> Opener | None:
+async def _ask_path(app: SessionApp) -> Opener | None:
     def check(answer: str) -> str | None:
         try:
             Document.open(parse_path(answer))

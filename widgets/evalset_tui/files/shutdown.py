@@ -13,7 +13,7 @@ from evalset._base.atomic_write import abandon_writes
 from evalset._base.crash_log import crash_error
 from evalset._base.signals import ENDING_SIGNALS, handle_signals
 from evalset._base.working_folder import remember_working_folder
-from evalset_tui.shell.session import Host
+from evalset_tui.shell.session import SessionApp
 
 _GRACE = 3.0  # seconds that the app gets to exit after a signal
 # This turns off the mouse, focus reports, bracketed paste and the keyboard protocol. Then it
@@ -21,7 +21,7 @@ _GRACE = 3.0  # seconds that the app gets to exit after a signal
 _RESET = b"\x1b[?1000;1003;1006;1015;1004;2004l\x1b[<u\x1b[?1049l\x1b[?7;25h"
 
 
-def run_safely(app: Host) -> int:
+def run_safely(app: SessionApp) -> int:
     """Run the app, and return the exit code. A crash raises `EvalSetError`.
 
     After a signal, the exit code is 128 plus the signal's number.

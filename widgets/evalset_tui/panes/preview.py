@@ -221,14 +221,14 @@ class PreviewPane(Container):
         session, format = self._session, self._session.preview.format
         document = session.document
         set_losses = convert_header(document.state.header, format, document.context).losses
-        shown = (losses, set_losses, session.unreadable, format)
+        shown = (losses, set_losses, session.unreadable_reason, format)
         if shown == self._shown_losses:
             return
         self._shown_losses = shown
         total = len(losses) + len(set_losses)
         box = self._losses_box
-        box.display = bool(total or session.unreadable)
-        if session.unreadable:
+        box.display = bool(total or session.unreadable_reason)
+        if session.unreadable_reason:
             box.border_title = " Not converted "
             entries = [Paragraph("This case is shown as it is stored, because it cannot be read.")]
         else:

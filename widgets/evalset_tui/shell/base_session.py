@@ -67,7 +67,7 @@ class BaseSession:
         # Return that answer as evaluators read it.
         self.last_reply: Callable[[], Reply | None] = lambda: None
         # Return a text that has every word of a case's last answer.
-        self.raw_answer: Callable[[DocumentCase], str] = lambda case: ""
+        self.answer_search_text: Callable[[DocumentCase], str] = lambda case: ""
         # Return the expected rows, marked where the last answer differs.
         self.mark_expected: Callable[[list[Row]], list[Row]] = lambda rows: rows
         # Return the last score that an evaluator gave the selected case.

@@ -50,10 +50,10 @@ class Tab(NamedTuple):
 
 
 class Session(BaseSession):
-    app: Host
+    app: SessionApp
 
     def __init__(
-        self, app: Host, document: Document, tabs: Sequence[Tab], pane: str = "cases"
+        self, app: SessionApp, document: Document, tabs: Sequence[Tab], pane: str = "cases"
     ) -> None:
         super().__init__(app, document)
         self.tabs = {tab.id: tab for tab in tabs}
@@ -69,7 +69,7 @@ class Session(BaseSession):
 
         # `refresh` derives these from the document.
         self.view: CaseView | None = None  # the selected case, unless it is unreadable
-        self.unreadable = ""  # the reason why it is unreadable
+        self.unreadable_reason = ""  # the reason why it is unreadable
         self.rows: list[Row] = []
         self.cursor: int | None = None  # the index of the selected row
         self.explanation: Explanation | None = None
@@ -133,14 +133,14 @@ class Session(BaseSession):
     def looking_at(self, case: DocumentCase, owner: str | None) -> Iterator[None]:
         """Let the tabs build their rows for any case. Nothing may be edited or drawn meanwhile."""
         document = self.document
-        before = (document.selection, self.view, self.unreadable, self.memo)
+        before = (document.selection, self.view, self.unreadable_reason, self.memo)
         document.selection = document.selection._replace(case=case.key, path=None, owner=owner)
         self.memo = Memo()
         try:
             self._read_selected()
             yield
         finally:
-            document.selection, self.view, self.unreadable, self.memo = before
+            document.selection, self.view, self.unreadable_reason, self.memo = before
 
     # Navigation
 
@@ -282,13 +282,13 @@ class Session(BaseSession):
 
     def _read_selected(self) -> None:
         self.view = None
-        self.unreadable = ""
+        self.unreadable_reason = ""
         case = self.case
         if case is not None:
             try:
                 self.view = self._read(case.node.value)
             except UnreadableError as error:
-                self.unreadable = str(error)
+                self.unreadable_reason = str(error)
 
     def _read(self, case: Json) -> CaseView:
         return self.document.read_case(case, self.document.selection.owner, self.memo)
@@ -324,7 +324,7 @@ class Session(BaseSession):
             self.say("Kept as a draft. The file keeps the old value until it is valid.", "warning")
 
 
-Host: TypeAlias = BaseApp[Session]
+SessionApp: TypeAlias = BaseApp[Session]
 Handler: TypeAlias = Callable[[Session], HandlerResult]
 Actions: TypeAlias = tuple[Action[Session], ...]
 

@@ -138,7 +138,7 @@ def _key_rows(view: CaseView, evaluator: Evaluator, key: str) -> list[Row]:
             Row(path, label=label, text="the expected response", label_style="key", activate=show)
         ]
     if key == OUTPUT and not isinstance(value, str):
-        output = case_field(title, "json", case, path, read=_require_output)
+        output = case_field(title, "json", case, path, parse=_require_output)
         return [field_row(label, output)._replace(form=partial(_output_form, field=output))]
 
     def write(case: JsonObject, text: Json) -> Json:
@@ -164,7 +164,7 @@ def _all_criteria_field(case: JsonObject, evaluator_id: str) -> Field:
 
     path = CaseCriteria(case).path(evaluator_id)
     return case_field(
-        f"criteria for {evaluator_id}", "json", case, path, read=require_object_or_null
+        f"criteria for {evaluator_id}", "json", case, path, parse=require_object_or_null
     )
 
 

@@ -36,7 +36,7 @@ from evalset._model.key_facts import (
 from evalset._model.phrase_search import find_phrase, tokenize
 from evalset._model.tool_names import tool_key
 from evalset_tui.editing.message_edits import view_of
-from evalset_tui.editing.open_turn import open_turn
+from evalset_tui.editing.open_turn import turn_being_typed
 from evalset_tui.features.evaluators.fact_state import (
     LastFactResults,
     facts_evaluator_id,
@@ -155,7 +155,7 @@ def remove_fact(session: Session, position: int) -> None:
 
 def require_words(session: Session, phrase: str) -> None:
     """Add a fact. An open field stays open, so that more words can be selected."""
-    if open_turn(session):
+    if turn_being_typed(session):
         session.close_field()  # Otherwise the next key would write the case without the new fact.
     facts = distinct_facts([*case_facts(session), Say((phrase,))])
     set_facts(session, "Require words", facts)

@@ -98,14 +98,16 @@ def _needs_explanation(fact: Fact, result: FactResult) -> bool:
 def _fact_row(view: CaseView, fact: Fact, path: JsonPath, label: str) -> Row:
     if isinstance(fact, MakeCall | NotCall):
         name_path = (*path, "name") if isinstance(fact, MakeCall) else path
-        name = case_field("tool name", "line", view.raw, name_path, read=fact_edits.parse_tool_name)
+        name = case_field(
+            "tool name", "line", view.raw, name_path, parse=fact_edits.parse_tool_name
+        )
         return field_row(label, name)._replace(style="tool", add=fact_edits.show_menu)
 
     def parse(text: str) -> Json:
         # Required and forbidden words are stored in the same way, so `Say` serves for both.
         return fact_json(Say(fact_edits.parse_phrases(text)))
 
-    field = case_field(f"words to {fact.label}", "line", view.raw, path, read=parse)
+    field = case_field(f"words to {fact.label}", "line", view.raw, path, parse=parse)
     field = field._replace(value=fact_edits.phrases_text(fact.phrases))
     text = fact_edits.phrases_text(fact.phrases[:_MOST_ALTERNATIVES_SHOWN])
     if len(fact.phrases) > _MOST_ALTERNATIVES_SHOWN:

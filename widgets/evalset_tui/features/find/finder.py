@@ -158,7 +158,9 @@ class Finder:
             return earlier
         if earlier and earlier.state is not state:
             self._passages = {}
-        self._search = Search(self._box.query, state, self._passages_at, self._session.raw_answer)
+        self._search = Search(
+            self._box.query, state, self._passages_at, self._session.answer_search_text
+        )
         if earlier:
             self._search.narrow_from(earlier)
         return self._search

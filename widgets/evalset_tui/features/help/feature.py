@@ -7,11 +7,11 @@ from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.actions import EDITOR, OTHER_SCREENS, Action
 from evalset_tui.shell.jobs import CANCEL_JOB
 from evalset_tui.shell.registry import Feature
-from evalset_tui.shell.session import Host, Session
+from evalset_tui.shell.session import Session, SessionApp
 
 
-def _current(target: Session | ActionScreen[Any]) -> tuple[Host, ActionScreen[Any]]:
-    app = cast(Host, target.app)
+def _current(target: Session | ActionScreen[Any]) -> tuple[SessionApp, ActionScreen[Any]]:
+    app = cast(SessionApp, target.app)
     return app, cast(ActionScreen[Any], app.screen)
 
 

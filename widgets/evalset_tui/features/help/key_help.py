@@ -15,7 +15,7 @@ from evalset_tui.features.help.search import matches
 from evalset_tui.shell.action_screen import ActionScreen
 from evalset_tui.shell.actions import Action
 from evalset_tui.shell.jobs import CANCEL_JOB
-from evalset_tui.shell.session import Host
+from evalset_tui.shell.session import SessionApp
 from evalset_tui.ui.dialogs.dialog import Dialog
 from evalset_tui.ui.line_input import LineInput
 from evalset_tui.ui.tables import TableView
@@ -46,7 +46,7 @@ class KeyHelp(Dialog[None]):
         Binding("pagedown", "page(1)", show=False, priority=True),
     ]
 
-    def __init__(self, app: Host, screen: ActionScreen[Any]) -> None:
+    def __init__(self, app: SessionApp, screen: ActionScreen[Any]) -> None:
         super().__init__("Keys", "pgdn more · pgup back · esc close", wide=True)
         self.add_class("-filtered")
         self._keymap = app.keymap

@@ -6,7 +6,7 @@ from typing import Any
 from evalset_tui.features.help.menus import PaletteEntry, own_entry
 from evalset_tui.features.help.search import matches_equally, safe_matches
 from evalset_tui.shell.actions import PANES, Action
-from evalset_tui.shell.session import Host
+from evalset_tui.shell.session import SessionApp
 from evalset_tui.ui.dialogs.choose import Choose, Option
 from evalset_tui.ui.dialogs.paragraphs import signed_paragraph
 
@@ -16,7 +16,7 @@ _MOST_RECENT = 5
 class Palette(Choose[PaletteEntry]):
     def __init__(
         self,
-        app: Host,
+        app: SessionApp,
         scope: str,
         entries: Sequence[PaletteEntry],
         recent_ids: Sequence[str],
@@ -84,7 +84,7 @@ class Palette(Choose[PaletteEntry]):
         return options
 
 
-def entry_option(app: Host, entry: PaletteEntry) -> Option[PaletteEntry]:
+def entry_option(app: SessionApp, entry: PaletteEntry) -> Option[PaletteEntry]:
     if app.read_only and all(action.is_edit for action in entry.actions):
         return Option(entry.title, entry, detail="off: read-only")
     keys = []
@@ -97,7 +97,7 @@ def entry_option(app: Host, entry: PaletteEntry) -> Option[PaletteEntry]:
     return Option(entry.title, entry, detail="  ".join(keys))
 
 
-def menu_of(app: Host, entry: PaletteEntry) -> Choose[PaletteEntry]:
+def menu_of(app: SessionApp, entry: PaletteEntry) -> Choose[PaletteEntry]:
     """Return an entry's menu. Enter runs the first line, so destructive commands are last."""
     members = sorted(entry.members, key=lambda action: action.is_destructive)
     options = [entry_option(app, own_entry(action)) for action in members]

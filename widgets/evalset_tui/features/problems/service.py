@@ -15,7 +15,7 @@ from evalset._document.state import CaseKey, DocumentCase, DraftKey
 from evalset._json.values import JsonPath
 from evalset._model.case_view import topic_of
 from evalset._model.keys import RESPONSE_KEY, is_response_list
-from evalset_tui.editing.open_turn import open_turn
+from evalset_tui.editing.open_turn import turn_being_typed
 from evalset_tui.shell.rows import FIRST_TAB, RowNote
 from evalset_tui.shell.session import Session
 from evalset_tui.ui.styles import SIGNS
@@ -175,7 +175,7 @@ class ProblemService:
 
     def _notes(self, case: DocumentCase | None) -> list[RowNote]:
         """Return the notes on a case or, for None, on the set."""
-        if case and open_turn(self._session):
+        if case and turn_being_typed(self._session):
             return []  # its messages are moving, so the notes would be beside the wrong ones
         key = case.key if case else None
         in_chat = self._session.document.selection.tab == FIRST_TAB

@@ -21,10 +21,10 @@ from evalset_tui.files.actions import confirm_leave
 from evalset_tui.files.recovery import Recovery
 from evalset_tui.shell.jobs import JobCancelledError
 from evalset_tui.shell.rows import FIRST_TAB
-from evalset_tui.shell.session import Host, Session
+from evalset_tui.shell.session import Session, SessionApp
 
 # Each app keeps its review, so that it opens again at the same place.
-REVIEWS: WeakKeyDictionary[Host, ReviewState] = WeakKeyDictionary()
+REVIEWS: WeakKeyDictionary[SessionApp, ReviewState] = WeakKeyDictionary()
 _TAB_BY_SECTION = {
     "simulation": "simulation",
     "criteria": "evaluators",
@@ -85,10 +85,10 @@ async def start_with_sets(
 
 async def _wait_for_recovery(session: Session) -> None:
     """Wait for the question about recovered edits, so that the review does not hide it."""
-    await session.service(Recovery).is_settled.wait()
+    await session.service(Recovery).offers_finished.wait()
 
 
-async def run(app: Host, review: ReviewState) -> None:
+async def run(app: SessionApp, review: ReviewState) -> None:
     """Show the review screen and handle its request. Repeat until the user leaves the review."""
     while app.session:
         request = await app.ask(ReviewScreen(app.session, review))

@@ -37,7 +37,7 @@ class ResultDisplay:
         session.statuses.append(self._status)
         session.extra_rows.append(self._actual_rows)
         session.actual_answer = self._fresh_answer
-        session.raw_answer = self._raw_answer
+        session.answer_search_text = self._raw_answer
         session.last_score = self._last_score
         session.last_reply = self._last_reply
 

@@ -32,7 +32,7 @@ def selected_result(session: Session, *, needs_answer: bool) -> tuple[CaseView, 
     if result is None:
         raise EvalSetError(f"This case has no result yet. Run it with {session.key('run_cases')}.")
     if session.view is None:
-        raise EvalSetError(f"This case cannot be read: {session.unreadable}.")
+        raise EvalSetError(f"This case cannot be read: {session.unreadable_reason}.")
     if needs_answer and result.outcome.output is None:
         cause = result.outcome.cause or "uipath eval records it only with --verbose"
         raise EvalSetError(f"The run recorded no answer: {cause}.")

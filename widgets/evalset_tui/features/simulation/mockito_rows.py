@@ -7,7 +7,7 @@ from evalset._document.conversation_edits import Edited
 from evalset._document.fields import Field, require_object
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, kind_of, set_at
 from evalset_tui.editing.path_rows import (
-    as_item,
+    as_list_item,
     ask_tool,
     case_field,
     case_of,
@@ -31,12 +31,14 @@ def mockito_rows(case: JsonObject, list_path: JsonPath) -> list[Row]:
         path = (*list_path, index)
         add = partial(_choose_addition, path=path)
         name = tool_row(path, (*path, "function"), behavior["function"], "display")
-        rows.append(as_item(name, "behaviour", path, add)._replace(gap=True))
+        rows.append(as_list_item(name, "behaviour", path, add)._replace(gap=True))
         rows += [row._replace(indent=2, add=add) for row in _argument_rows(case, path)]
         for number in range(len(behavior["then"])):
             place = (*path, "then", number)
             add = partial(_choose_addition, path=path, at=number + 1)
-            rows.append(as_item(_answer_row(case, place), "answer", place, add)._replace(indent=2))
+            rows.append(
+                as_list_item(_answer_row(case, place), "answer", place, add)._replace(indent=2)
+            )
     add_button = button(
         ("+behaviour",), "Add a behaviour", partial(_add_behavior, list_path=list_path)
     )
@@ -60,7 +62,7 @@ def _argument_rows(case: JsonObject, behavior: JsonPath) -> list[Row]:
             )
         ]
     positional = case_field(
-        "positional arguments", "json", case, (*path, "args"), read=_require_list, default=[]
+        "positional arguments", "json", case, (*path, "args"), parse=_require_list, default=[]
     )
     named = _kwargs_field(case, path)
     form = partial(edit_arguments, tool=tool, field=named, in_form=True)
@@ -70,7 +72,7 @@ def _argument_rows(case: JsonObject, behavior: JsonPath) -> list[Row]:
 
 def _kwargs_field(case: JsonObject, path: JsonPath) -> Field:
     return case_field(
-        "keyword arguments", "json", case, (*path, "kwargs"), read=require_object, default={}
+        "keyword arguments", "json", case, (*path, "kwargs"), parse=require_object, default={}
     )
 
 
@@ -81,7 +83,7 @@ def _answer_row(case: JsonObject, path: JsonPath) -> Row:
         return field_row("return  ", case_field("returned value", "json", case, value_path))
     value = answer["value"]
     if isinstance(value, dict) and list(value) == [_TARGET]:
-        field = case_field("exception", "line", case, (*value_path, _TARGET), read=_require_class)
+        field = case_field("exception", "line", case, (*value_path, _TARGET), parse=_require_class)
     else:
         field = case_field("exception", "json", case, value_path)
     return field_row("raise   ", field)._replace(label_style="error")

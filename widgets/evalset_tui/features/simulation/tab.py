@@ -8,7 +8,7 @@ from evalset._document.fields import Field, path_field
 from evalset._json.values import Json, JsonObject, JsonPath, get_at
 from evalset._model.simulation import Mode, Simulation, are_tools, with_model
 from evalset_tui.editing.path_rows import (
-    as_item,
+    as_list_item,
     ask_tool,
     case_field,
     case_of,
@@ -75,7 +75,7 @@ def _tool_rows(simulation: Simulation) -> list[Row]:
     for index, tool in enumerate(tools):
         path = (*list_path, index)
         row = tool_row(path, (*path, "name"), tool["name"], "display")
-        rows.append(as_item(row, "simulated tool", path, partial(_add_tool, at=index + 1)))
+        rows.append(as_list_item(row, "simulated tool", path, partial(_add_tool, at=index + 1)))
     if mode == "llm" and not tools:
         rows.append(message_row("No tool is listed, so none is simulated.", "warning"))
     elif mode == "off" and (tools or instructions.value):

@@ -56,7 +56,7 @@ def check_file_path(answer: str) -> str | None:
     return None
 
 
-def set_path(answer: str, folder: Path) -> Path:
+def parse_set_path(answer: str, folder: Path) -> Path:
     """Return where to write a set. A name alone goes in `folder`.
 
     A new name without an extension gets ".json", because only such files are listed as sets.
