@@ -34,7 +34,7 @@ JUNK = st.recursive(
 def filled(schema, text):
     fields = form_fields({"properties": {"k": schema}}, {})
     values = FormValues(fields, {})
-    values.type(0, text)
+    values.set_text(0, text)
     return values.problems.get(0, values.value)
 
 
@@ -68,7 +68,7 @@ def test_a_list_reads_back_as_it_is_shown(items):
 def test_any_schema_gives_a_form_that_keeps_the_value(schema, held):
     value = {"k": held, "other": 1}
     values = FormValues(form_fields({"properties": {"k": schema}}, value), value)
-    values.type(len(values.fields) - 1, "2")
+    values.set_text(len(values.fields) - 1, "2")
     assert values.value == {"k": held, "other": 2}
 
 

@@ -257,4 +257,4 @@ async def editing(folder, source, *, case=None, size=(160, 45), abandon=False, *
             if isinstance(app.crash, WorkerFailed):  # or its traceback would not be shown
                 app.crash.__cause__ = app.crash.error
         if app.session and not abandon:
-            app.session.autosave.give_up()
+            app.session.autosave.discard_edits()

@@ -8,7 +8,7 @@ from evalset._base.working_folder import short_path
 from evalset._cli.console import OK, STDIN, emit_json, print_message
 from evalset._document.document import Document
 from evalset._document.new_set import (
-    Suggestion,
+    EvaluatorSuggestion,
     evaluators_text,
     new_set,
     require_new,
@@ -44,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
         evaluator, files = create_starter(Workspace(path))
         for file in files:
             print_message(f"{short_path(Path(os.path.abspath(file)))}: written")
-        suggestion = Suggestion([evaluator])
+        suggestion = EvaluatorSuggestion([evaluator])
     else:
         suggestion = suggest_evaluators(path, format)
     write_new_set(new_set(path, format, suggestion.default_ids), suggestion.sibling)

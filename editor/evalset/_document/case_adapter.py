@@ -1,7 +1,7 @@
 """Adapting cases to another set, which may have a different format and evaluators."""
 
 from evalset._document.agent_form import reply_losses, with_input_form, with_reply_in_field
-from evalset._document.case_names import Names
+from evalset._document.case_names import UniqueNames
 from evalset._document.document import Document
 from evalset._document.line_finder import LineFinder
 from evalset._document.state import DocumentCase
@@ -28,7 +28,7 @@ class CaseAdapter:
     """Adapts cases to a set, with unique ids and names. It changes no document."""
 
     def __init__(self, target: Document) -> None:
-        self.names = Names(case.name for case in target.cases)
+        self.names = UniqueNames(case.name for case in target.cases)
         self._format = target.format
         self._context = target.context
         self._knows_agent = target.workspace.agent() is not None

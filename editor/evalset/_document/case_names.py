@@ -12,7 +12,7 @@ def distinct_name(wanted: str, taken: Collection[str]) -> str:
     return next(name for name in numbered_names(wanted) if name not in taken)
 
 
-class Names:
+class UniqueNames:
     """Generates many unique names, in time linear in their number."""
 
     def __init__(self, taken: Iterable[str]) -> None:

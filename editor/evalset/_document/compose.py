@@ -40,10 +40,10 @@ class OpenTurn:
         )  # This view has the turn in it.
         self.turn = self._turn_in(self.view)
         # For a turn with a `place`, this opens the reply that follows it.
-        self.then: Callable[[CaseView], OpenTurn] | None = None
+        self.open_next: Callable[[CaseView], OpenTurn] | None = None
 
     @property
-    def is_composed(self) -> bool:
+    def is_at_end(self) -> bool:
         """Whether the turn is at the end of the case, where the user goes on turn by turn."""
         return self._place is None
 
@@ -95,7 +95,7 @@ def open_new_message(
         place=(section, position),
     )
     if len(roles) > 1:
-        turn.then = lambda view: open_new_message(view, section, position + 1, roles[1:])
+        turn.open_next = lambda view: open_new_message(view, section, position + 1, roles[1:])
     return turn
 
 

@@ -26,7 +26,7 @@ from evalset._model.stamps import fresh_stamps
 Rearrange = Callable[[list[Json]], list[Json]]
 
 
-class Edited(NamedTuple):
+class EditedCase(NamedTuple):
     case: JsonObject
     focus: JsonPath | None  # what to select next
 
@@ -40,14 +40,16 @@ def write_part(view: CaseView, turn: Turn, part: Part, value: Json) -> JsonObjec
 
 def insert_messages(
     view: CaseView, section: Section, position: int, messages: Sequence[ChatMessage]
-) -> Edited:
+) -> EditedCase:
     """Add messages to the history or the expected response."""
     added = _build(view, section, messages)
     case = _rearrange(view, section, lambda raws: [*raws[:position], *added, *raws[position:]])
     return _focused(view, case, section, position)
 
 
-def replace_messages(view: CaseView, section: Section, messages: Sequence[ChatMessage]) -> Edited:
+def replace_messages(
+    view: CaseView, section: Section, messages: Sequence[ChatMessage]
+) -> EditedCase:
     """Replace a section. Messages that stay, move or are edited keep their ids and other keys."""
     old_turns = view.turns(section)
     sources = continued_turns(old_turns, messages)
@@ -83,14 +85,14 @@ def arrange_input(
     return _with_input(view, [raw(item, "history") for item in history], raw(prompt, "prompt"))
 
 
-def delete_messages(view: CaseView, section: Section, span: range) -> Edited:
+def delete_messages(view: CaseView, section: Section, span: range) -> EditedCase:
     if section == "prompt":
         raise EvalSetError("A conversation needs its prompt. Edit its text instead.")
     case = _rearrange(view, section, lambda raws: [*raws[: span.start], *raws[span.stop :]])
     return _focused(view, case, section, span.start)
 
 
-def move_message(view: CaseView, turn: Turn, step: int) -> Edited:
+def move_message(view: CaseView, turn: Turn, step: int) -> EditedCase:
     """Swap a message with its neighbour. In the history, an answer stays below its question."""
     turns, target = view.turns(turn.section), turn.number + step
     if turn.section == "history":
@@ -115,7 +117,7 @@ def exchange_span(view: CaseView, position: int) -> range:
     return range(start, stop)
 
 
-def move_exchange(view: CaseView, position: int, step: int) -> Edited:
+def move_exchange(view: CaseView, position: int, step: int) -> EditedCase:
     """Swap the exchange at this position with the one above or below it."""
     span = exchange_span(view, position)
     neighbour = span.start - 1 if step < 0 else span.stop
@@ -132,7 +134,9 @@ def move_exchange(view: CaseView, position: int, step: int) -> Edited:
     return _focused(view, _rearrange(view, "history", swap), "history", new_position)
 
 
-def add_item(view: CaseView, turn: Turn, item: Call | AttachedFile, after: int | None) -> Edited:
+def add_item(
+    view: CaseView, turn: Turn, item: Call | AttachedFile, after: int | None
+) -> EditedCase:
     """Add a tool call or an attachment after the one numbered `after`, or last."""
     kind: ItemKind = "call" if isinstance(item, Call) else "attachment"
     required_role = AGENT if kind == "call" else USER
@@ -151,7 +155,7 @@ def add_item(view: CaseView, turn: Turn, item: Call | AttachedFile, after: int |
     return _focused(view, case, turn.section, turn.number, Part(kind, number))
 
 
-def delete_item(view: CaseView, turn: Turn, kind: ItemKind, number: int) -> Edited:
+def delete_item(view: CaseView, turn: Turn, kind: ItemKind, number: int) -> EditedCase:
     key, indexes = turn.dialect.slots(turn.raw, kind)
     index = indexes[number]
     case = _update_items(view, turn, key, lambda items: [*items[:index], *items[index + 1 :]])
@@ -160,7 +164,7 @@ def delete_item(view: CaseView, turn: Turn, kind: ItemKind, number: int) -> Edit
     return _focused(view, case, turn.section, turn.number, focus)
 
 
-def move_item(view: CaseView, turn: Turn, kind: ItemKind, number: int, step: int) -> Edited:
+def move_item(view: CaseView, turn: Turn, kind: ItemKind, number: int, step: int) -> EditedCase:
     key, indexes = turn.dialect.slots(turn.raw, kind)
     target = number + step
     if not 0 <= target < len(indexes):
@@ -171,7 +175,7 @@ def move_item(view: CaseView, turn: Turn, kind: ItemKind, number: int, step: int
     return _focused(view, case, turn.section, turn.number, Part(kind, target))
 
 
-def move_call_to_neighbour(view: CaseView, turn: Turn, number: int, step: int) -> Edited:
+def move_call_to_neighbour(view: CaseView, turn: Turn, number: int, step: int) -> EditedCase:
     """Move a call to the nearest agent message above or below. An emptied message is removed."""
     section = turn.section
     target = _nearest_agent_turn(view, turn, step)
@@ -238,13 +242,13 @@ def _build(view: CaseView, section: Section, messages: Sequence[ChatMessage]) ->
 
 def _focused(
     view: CaseView, case: JsonObject, section: Section, position: int, part: Part | None = None
-) -> Edited:
+) -> EditedCase:
     """Return the edited case with the focus on a message, or on the last one if it is gone."""
     turns = view.reread(case).turns(section)
     if not turns:
-        return Edited(case, None)
+        return EditedCase(case, None)
     turn = turns[min(position, len(turns) - 1)]
-    return Edited(case, turn.part_path(part or Part()))
+    return EditedCase(case, turn.part_path(part or Part()))
 
 
 def _update_message(view: CaseView, turn: Turn, change: Callable[[Json], Json]) -> JsonObject:

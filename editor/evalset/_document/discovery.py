@@ -11,24 +11,24 @@ from evalset._model.header import CASES_KEY
 from evalset._project.set_files import is_among_sets, set_files
 
 
-class Found(NamedTuple):
+class FoundSet(NamedTuple):
     path: Path
     document: Document | None
     error: EvalSetError | None  # This is set if the file looks like a set, but cannot be read.
 
 
-def find_sets(folder: Path, stopped: Callable[[], bool] = lambda: False) -> Iterator[Found]:
+def find_sets(folder: Path, stopped: Callable[[], bool] = lambda: False) -> Iterator[FoundSet]:
     return open_sets(set_files(folder, stopped))
 
 
-def open_sets(paths: Iterable[Path]) -> Iterator[Found]:
+def open_sets(paths: Iterable[Path]) -> Iterator[FoundSet]:
     """Open each file, and skip the JSON files that are not sets."""
     for path in paths:
         try:
-            yield Found(path, Document.open(path), None)
+            yield FoundSet(path, Document.open(path), None)
         except EvalSetError as error:
             if not is_other_json(path, error):
-                yield Found(path, None, error)
+                yield FoundSet(path, None, error)
 
 
 def is_other_json(path: Path, error: EvalSetError) -> bool:

@@ -18,11 +18,11 @@ from evalset._document.state import DocumentCase, State, read_state
 from evalset._json.tree import Node
 
 Signature: TypeAlias = tuple[int, int, int]
-Change: TypeAlias = Literal["changed", "deleted"]
+DiskChange: TypeAlias = Literal["changed", "deleted"]
 
 
 class ChangedOnDiskError(EvalSetError):
-    def __init__(self, path: Path, change: Change) -> None:
+    def __init__(self, path: Path, change: DiskChange) -> None:
         message = f"it was {change} on disk after it was read, so nothing was written"
         super().__init__(message, file=str(path))
         self.change = change
@@ -77,7 +77,7 @@ class OnDisk:
         except OSError:
             return os.path.realpath(path) == os.path.realpath(self.path)
 
-    def change(self) -> Change | None:
+    def change(self) -> DiskChange | None:
         """Tell whether the file was changed or deleted.
 
         It compares content, because some file systems have coarse dates, and `touch` is no change.

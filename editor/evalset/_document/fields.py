@@ -43,13 +43,13 @@ from evalset._model.case_view import CaseView, Turn, read_case
 from evalset._model.messages import Format, Part, UnreadableError
 from evalset._model.tool_criteria import with_criteria_in_step
 
-Kind: TypeAlias = Literal["line", "text", "json"]
+FieldKind: TypeAlias = Literal["line", "text", "json"]
 Reader: TypeAlias = Callable[[], CaseView]
 
 
 class Field(NamedTuple):
     title: str
-    kind: Kind
+    kind: FieldKind
     path: JsonPath  # It also identifies the field's draft.
     value: Json
     # This takes the case or header, a function that reads it, and the new value. It returns the
@@ -62,7 +62,7 @@ class Field(NamedTuple):
     def text(self) -> str:
         return write(self.value) if self.kind == "json" else str(self.value)
 
-    def holding(self, text: str) -> Field:
+    def with_text(self, text: str) -> Field:
         """Return this field as it is after the valid `text` was typed into it."""
         return self._replace(value=parse(text) if self.kind == "json" else text)
 
@@ -184,7 +184,7 @@ def part_field(turn: Turn, part: Part) -> Field:
     return Field(title, kind, turn.part_path(part), value, apply)
 
 
-def _describe_part(turn: Turn, part: Part) -> tuple[str, Kind, Json]:
+def _describe_part(turn: Turn, part: Part) -> tuple[str, FieldKind, Json]:
     """Return the title, kind and value of a part's field."""
     message = turn.message
     if part.kind == "text":
@@ -217,7 +217,7 @@ def side_field(view: CaseView, side: Side) -> Field:
         return _require_readable(set_side(read(), side, new), read().format)
 
     title = "inputs" if side == "inputs" else "expected output"
-    kind: Kind = "text" if may_be_text and isinstance(value, str) else "json"
+    kind: FieldKind = "text" if may_be_text and isinstance(value, str) else "json"
     return Field(title, kind, side_path(view, side), value, apply)
 
 
@@ -229,7 +229,7 @@ def member_field(view: CaseView, side: Side, key: str) -> Field:
         changed = update_side(read(), side, lambda old: {**old, key: new})
         return _require_readable(changed, read().format)
 
-    kind: Kind = "text" if isinstance(value, str) else "json"
+    kind: FieldKind = "text" if isinstance(value, str) else "json"
     title = f"input {key}" if side == "inputs" else f"expected {key}"
     return Field(title, kind, (*side_path(view, side), key), value, apply)
 
@@ -245,7 +245,7 @@ def behavior_field(view: CaseView) -> Field:
     )
 
 
-def path_field(title: str, kind: Kind, case: Json, format: Format, path: JsonPath) -> Field:
+def path_field(title: str, kind: FieldKind, case: Json, format: Format, path: JsonPath) -> Field:
     """Make the field for the value at a path of the case. An empty path is the whole case."""
 
     def apply(case: Json, read: Reader, new: Json) -> Json:
@@ -261,7 +261,7 @@ def path_field(title: str, kind: Kind, case: Json, format: Format, path: JsonPat
     return Field(title, kind, path, value if kind == "json" else _as_text(value), apply)
 
 
-def header_field(title: str, kind: Kind, header: Json, key: str) -> Field:
+def header_field(title: str, kind: FieldKind, header: Json, key: str) -> Field:
     """Make the field for the set's name or description."""
     return Field(
         title,

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple, TypeAlias
 from evalset._json.held import held_json
 from evalset._json.values import Json, JsonObject, get_at
 
-Kind: TypeAlias = Literal["string", "integer", "number", "boolean", "choice", "json"]
+FormFieldKind: TypeAlias = Literal["string", "integer", "number", "boolean", "choice", "json"]
 
-_SCALARS: tuple[Kind, ...] = ("string", "integer", "number", "boolean")
+_SCALARS: tuple[FormFieldKind, ...] = ("string", "integer", "number", "boolean")
 _MAX_DEPTH = 3  # Deeper objects are typed as JSON, which also ends a recursive schema.
 _MAX_REFERENCE_DEPTH = 8
 _KEYS_THAT_GIVE_A_TYPE = {"type", "enum", "const", "properties", "anyOf", "oneOf"}
@@ -16,7 +16,7 @@ _KEYS_THAT_GIVE_A_TYPE = {"type", "enum", "const", "properties", "anyOf", "oneOf
 
 class FormField(NamedTuple):
     path: tuple[str, ...]
-    kind: Kind
+    kind: FormFieldKind
     is_list: bool = False  # For a list, `kind` describes its items.
     required: bool = False
     nullable: bool = False
@@ -68,7 +68,7 @@ def _field(root: JsonObject, schema: JsonObject, current: Json, path: tuple[str,
     choices = _list(item.get("enum"))
     if not choices and "const" in item:
         choices = [item["const"]]
-    kind: Kind = "json"
+    kind: FormFieldKind = "json"
     if choices:
         kind = "choice"
     elif item.get("type") in _SCALARS:
@@ -90,14 +90,14 @@ def _field(root: JsonObject, schema: JsonObject, current: Json, path: tuple[str,
     )
 
 
-def _fits_plain_text(value: Json, kind: Kind, is_list: bool) -> bool:
+def _fits_plain_text(value: Json, kind: FormFieldKind, is_list: bool) -> bool:
     """Whether a value would survive a round trip through plain text."""
     if is_list and isinstance(value, list):
         return all(_is_listable(item, kind) for item in value)
     return not isinstance(value, dict | list)
 
 
-def _is_listable(item: Json, kind: Kind) -> bool:
+def _is_listable(item: Json, kind: FormFieldKind) -> bool:
     if isinstance(item, str):
         return bool(item.strip()) and item.isprintable()
     return kind != "string" and not isinstance(item, dict | list)

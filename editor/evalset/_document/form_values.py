@@ -27,16 +27,16 @@ class FormValues:
     def __init__(self, fields: list[FormField], original: JsonObject) -> None:
         self.fields = fields
         self.original = original
-        self.first_texts = [text_of(each, get_at(original, each.path, ABSENT)) for each in fields]
-        self.texts = self.first_texts.copy()
+        self.initial_texts = [text_of(each, get_at(original, each.path, ABSENT)) for each in fields]
+        self.texts = self.initial_texts.copy()
         self.problems: dict[int, str] = {}
         self._values: dict[int, Json] = {}
 
-    def type(self, index: int, text: str) -> None:
+    def set_text(self, index: int, text: str) -> None:
         self.texts[index] = text
         self.problems.pop(index, None)
         self._values.pop(index, None)
-        if text != self.first_texts[index]:
+        if text != self.initial_texts[index]:
             try:
                 self._values[index] = value_of(self.fields[index], text)
             except EvalSetError as error:
@@ -81,7 +81,7 @@ def value_of(field: FormField, text: str) -> Json:
     return [_scalar(field, item) for item in _items(text)]
 
 
-def words_for(field: FormField) -> list[str]:
+def completions_for(field: FormField) -> list[str]:
     """List the completions for a field."""
     if field.kind == "boolean":
         return ["true", "false"]

@@ -22,7 +22,7 @@ _MAX_AUTO_ATTACHED = 4  # More evaluators than this are a collection to choose f
 _MAX_SIBLINGS = 20
 
 
-class Suggestion(NamedTuple):
+class EvaluatorSuggestion(NamedTuple):
     evaluators: list[Evaluator]
     sibling: Path | None = None  # This set has the same evaluators. Without one, they are a guess.
 
@@ -58,7 +58,7 @@ def new_set(
     return Document.from_value(blank_set(file.stem, format, file.name, ids), path)
 
 
-def suggest_evaluators(path: Path | None, format: Format) -> Suggestion:
+def suggest_evaluators(path: Path | None, format: Format) -> EvaluatorSuggestion:
     """Suggest the evaluators of a set in the same folder, or else all that can score any case."""
     workspace = Workspace(path)
     agent = workspace.agent()
@@ -74,9 +74,13 @@ def suggest_evaluators(path: Path | None, format: Format) -> Suggestion:
 
     siblings = _sibling_sets(path, usable) if path and usable else []
     if not siblings:
-        return Suggestion([each for each in usable.values() if _can_score_any_case(each, is_chat)])
+        return EvaluatorSuggestion(
+            [each for each in usable.values() if _can_score_any_case(each, is_chat)]
+        )
     best = _most_typical(siblings, format)
-    return Suggestion([usable[each] for each in dict.fromkeys(best.evaluator_ids)], best.path)
+    return EvaluatorSuggestion(
+        [usable[each] for each in dict.fromkeys(best.evaluator_ids)], best.path
+    )
 
 
 def _sibling_sets(path: Path, usable_ids: Collection[str]) -> list[_SiblingSet]:

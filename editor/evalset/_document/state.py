@@ -45,7 +45,7 @@ class DocumentCase(NamedTuple):
     def new(cls, node: Node) -> DocumentCase:
         return cls(next(_keys), node, None, case_id(node.value), case_name(node.value))
 
-    def holding(self, node: Node) -> DocumentCase:
+    def with_node(self, node: Node) -> DocumentCase:
         """Return this case with other content. It keeps its key."""
         return DocumentCase(self.key, node, self.origin, case_id(node.value), case_name(node.value))
 

@@ -44,7 +44,7 @@ class Transaction:
         if node is not case.node:
             position = state.position(key)
             assert position is not None
-            cases = (*state.cases[:position], case.holding(node), *state.cases[position + 1 :])
+            cases = (*state.cases[:position], case.with_node(node), *state.cases[position + 1 :])
             self.state = replace(state, cases=cases)
         self._follow_drafts(key, old, value)
 
@@ -61,7 +61,7 @@ class Transaction:
             case = self._case(key)
             node = patch(case.node, value, margin)
             if node is not case.node:
-                changed[key] = case.holding(node)
+                changed[key] = case.with_node(node)
         if not changed:
             return
         old_with_drafts = {

@@ -76,18 +76,18 @@ def _piece_at(text: str, start: int) -> str:
     return piece
 
 
-class Risks(NamedTuple):
+class LimitRisks(NamedTuple):
     """The limits that a case might break. Only the slower `check_limits` can tell for sure."""
 
     is_deep: bool
     is_dense: bool  # only a dense case can take a set over the limits on values
 
 
-def limit_risks(case_text: str) -> Risks:
+def limit_risks(case_text: str) -> LimitRisks:
     marks = case_text.encode("latin-1", "replace").translate(None, _STARTS_NO_VALUE)
     opening_brackets = len(marks) - marks.count(b",")
     safe_value_count = min(len(case_text) // CHARACTERS_PER_VALUE, MAX_VALUES // 2)
-    return Risks(
+    return LimitRisks(
         is_deep=opening_brackets > MAX_DEPTH - CASE_DEPTH, is_dense=len(marks) > safe_value_count
     )
 

@@ -6,7 +6,7 @@ from evalset._base.text import shorten
 from evalset._document import compose
 from evalset._document.case_names import NEW_CASE
 from evalset._document.compose import OpenTurn
-from evalset._document.conversation_edits import Edited
+from evalset._document.conversation_edits import EditedCase
 from evalset._document.value_edits import set_side, side_value
 from evalset._formats.blank import blank_case
 from evalset._model.messages import USER
@@ -40,9 +40,9 @@ def awaits_answer(session: Session) -> bool:
     turn = turn_being_typed(session)
     if not (turn and session.field and session.field.text):
         return False
-    if turn.is_composed:
+    if turn.is_at_end:
         return not view_of(session).expected
-    return turn.then is not None
+    return turn.open_next is not None
 
 
 def is_chat_agent(session: Session) -> bool:
@@ -87,11 +87,11 @@ def next_turn(session: Session) -> None:
     assert turn is not None and session.field is not None
     is_user = turn.turn.message.role == USER
     has_text = bool(session.field.text)
-    if turn.then and has_text:
-        start_typing_turn(session, turn.then(view))
-    elif turn.is_composed and is_user and has_text:
+    if turn.open_next and has_text:
+        start_typing_turn(session, turn.open_next(view))
+    elif turn.is_at_end and is_user and has_text:
         _start_reply(session)
-    elif turn.is_composed and not is_user and view.expected:
+    elif turn.is_at_end and not is_user and view.expected:
         response, missing = with_typed_results(session)
         start_typing_turn(session, compose.open_user_turn(view, response))
         if missing:
@@ -112,12 +112,12 @@ def _start_reply(session: Session) -> None:
     session.close_field()
     case = set_side(view, "output", {key: "", **output})
     path = (*view.reread(case).output.path, key)
-    session.apply("Add the expected reply", Edited(case, path), then_type=True)
+    session.apply("Add the expected reply", EditedCase(case, path), then_type=True)
 
 
 def has_next_turn(session: Session) -> bool:
     turn = turn_being_typed(session)
-    return bool(turn and (turn.is_composed or turn.then))
+    return bool(turn and (turn.is_at_end or turn.open_next))
 
 
 def _break_line(session: Session) -> None:

@@ -14,7 +14,7 @@ from evalset._base.text import one_line, shorten
 from evalset._document.compose import parse_arguments
 from evalset._document.fields import read_json, require_object
 from evalset._document.form_fields import form_fields
-from evalset._document.form_values import FormValues, kind_text, text_of, words_for
+from evalset._document.form_values import FormValues, completions_for, kind_text, text_of
 from evalset._json.held import holder_paths, require_held_json
 from evalset._json.values import JsonObject, JsonPath, identical
 from evalset._json.write import write
@@ -218,7 +218,7 @@ class Form(Dialog[JsonObject]):
         field = self._values.fields[index]
         self._area.border_title = Content(one_line(shorten(field.label)))
         is_word = field.kind not in ("string", "json") and not field.is_list
-        names = () if field.is_list else words_for(field)
+        names = () if field.is_list else completions_for(field)
         self._area.show(self._values.texts[index], names, select_all=is_word)
         self._explain()
 
@@ -232,7 +232,7 @@ class Form(Dialog[JsonObject]):
                 self._json_value = self._json_start  # not a half-typed value that was valid
                 self._json_problem = problem_text(error)
         else:
-            self._values.type(self._lines.cursor, self._area.exact_text)
+            self._values.set_text(self._lines.cursor, self._area.exact_text)
             self._lines.repaint()
         self._explain()
         if self._on_change:
@@ -358,6 +358,6 @@ class Form(Dialog[JsonObject]):
         if self._is_json:
             self._area.show(write(self._json_start))
         else:
-            self._area.show(self._values.first_texts[self._lines.cursor])
+            self._area.show(self._values.initial_texts[self._lines.cursor])
         self._typed()
         self.action_step(0)

@@ -43,7 +43,7 @@ async def fill_in(
     def changed(value: JsonObject, unfinished: str | None) -> None:
         nonlocal field, text
         if not document.continues(undo_group):
-            field = field.holding(text)
+            field = field.with_text(text)
         text = write(value)
         type_into(document, field, text, undo_group, unfinished=unfinished)
         session.refresh()

@@ -116,7 +116,7 @@ def move_exchange(session: Session, step: int, turn: Turn) -> None:
     session.apply(f"Move the exchange {edits.direction(step)}", _on_exchange(edited))
 
 
-def _on_exchange(edited: edits.Edited) -> edits.Edited:
+def _on_exchange(edited: edits.EditedCase) -> edits.EditedCase:
     """Move an edit's focus from a message to the heading of its exchange."""
     if not edited.focus:
         return edited
@@ -177,4 +177,4 @@ def toggle_error(session: Session, turn: Turn, part: Part) -> None:
     if not is_error and origin and get_at(origin.value, path) is False:
         case = set_at(view.raw, path, False)  # The file had `false` here, so write that again.
     title = "Mark as error" if is_error else "Mark as success"
-    session.apply(title, edits.Edited(case, turn.part_path(part)))
+    session.apply(title, edits.EditedCase(case, turn.part_path(part)))

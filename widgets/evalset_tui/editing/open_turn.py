@@ -20,7 +20,7 @@ def turn_being_typed(session: Session) -> OpenTurn | None:
 def composed_turn(session: Session) -> OpenTurn | None:
     """Return the open turn, if it is the last of a chat that is being composed."""
     turn = turn_being_typed(session)
-    return turn if turn and turn.is_composed else None
+    return turn if turn and turn.is_at_end else None
 
 
 def shown_view(session: Session) -> CaseView | None:

@@ -7,8 +7,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from evalset._base.errors import EvalSetError
-from evalset._document.conversation_edits import Edited, cannot_move, direction
-from evalset._document.fields import Field, Kind
+from evalset._document.conversation_edits import EditedCase, cannot_move, direction
+from evalset._document.fields import Field, FieldKind
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, set_at, update_at
 from evalset._model.call_text import CALL_SIGN
 from evalset_tui.editing.forms import fill_in
@@ -29,7 +29,7 @@ def case_of(session: Session) -> JsonObject:
 
 def case_field(
     title: str,
-    kind: Kind,
+    kind: FieldKind,
     case: JsonObject,
     path: JsonPath,
     *,
@@ -60,7 +60,7 @@ def insert_item(
     index = len(items) if at is None else at
     longer = [*items[:index], item, *items[index:]]
     item_path = (*path, index)
-    session.apply(title, Edited(set_at(case, path, longer), item_path))
+    session.apply(title, EditedCase(set_at(case, path, longer), item_path))
     return item_path
 
 
@@ -72,7 +72,7 @@ def as_list_item(row: Row, noun: str, path: JsonPath, add: Handler) -> Row:
 
 
 def delete_at(session: Session, noun: str, path: JsonPath) -> None:
-    session.apply(f"Delete {noun}", Edited(remove_at(case_of(session), path), None))
+    session.apply(f"Delete {noun}", EditedCase(remove_at(case_of(session), path), None))
 
 
 def _move(session: Session, step: int, noun: str, path: JsonPath) -> None:
@@ -85,7 +85,7 @@ def _move(session: Session, step: int, noun: str, path: JsonPath) -> None:
         raise cannot_move(step)
     items.insert(target, items.pop(index))
     moved = update_at(case, list_path, lambda _: items)
-    session.apply(f"Move {noun} {direction(step)}", Edited(moved, (*list_path, target)))
+    session.apply(f"Move {noun} {direction(step)}", EditedCase(moved, (*list_path, target)))
 
 
 async def ask_tool(
@@ -107,7 +107,7 @@ def tool_row(path: JsonPath, name_path: JsonPath, name: str, spelling: Spelling)
 
     async def rename(session: Session) -> None:
         if new := await ask_tool(session, spelling, name):
-            session.apply("Change tool", Edited(set_at(case_of(session), name_path, new), path))
+            session.apply("Change tool", EditedCase(set_at(case_of(session), name_path, new), path))
 
     return Row(path, CALL_SIGN, name, "tool", "tool", "(no name)", activate=rename)
 

@@ -144,7 +144,7 @@ def _write_result(session: Session, turn: Turn, number: int, result: Result) -> 
     case = edits.write_part(view, turn, Part("result", number), result.value)
     if result.is_error:
         case = edits.write_part(view.reread(case), turn, Part("error", number), True)
-    session.apply("Add tool result", edits.Edited(case, None))
+    session.apply("Add tool result", edits.EditedCase(case, None))
 
 
 def _is_typing_in_message(session: Session) -> bool:

@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from evalset._base.errors import EvalSetError
-from evalset._document.conversation_edits import Edited
+from evalset._document.conversation_edits import EditedCase
 from evalset._document.fields import Field, require_object
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, set_at
 from evalset._model.call_text import CALL_SIGN, RESULT_SIGN
@@ -117,7 +117,7 @@ async def _add(session: Session, path: JsonPath, key: str, at: int | None = None
         return
     case = case_of(session)
     if key == COUNT:
-        session.apply("Add count", Edited(set_at(case, (*path, name), ["=", 1]), (*path, name)))
+        session.apply("Add count", EditedCase(set_at(case, (*path, name), ["=", 1]), (*path, name)))
         session.type_in_row(select_all=True)
     elif key == ORDER:
         insert_item(session, "Add call", case, path, at, name)

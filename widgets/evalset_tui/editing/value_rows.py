@@ -6,8 +6,8 @@ from functools import partial
 from typing import Literal, TypeAlias
 
 from evalset._base.text import shorten
-from evalset._document.conversation_edits import Edited, direction
-from evalset._document.fields import Field, Kind, member_field, path_field, side_field
+from evalset._document.conversation_edits import EditedCase, direction
+from evalset._document.fields import Field, FieldKind, member_field, path_field, side_field
 from evalset._document.value_edits import Side, move_key, side_path, side_value, unify, update_side
 from evalset._json.values import Json, JsonPath, without
 from evalset._json.write import text_or_json
@@ -88,7 +88,7 @@ def _criterion_rows(view: CaseView, evaluator: str, criteria: dict[JsonPath, Jso
         if key in TOOL_KEYS and len(path) == 3:
             rows += tool_criteria_rows(view.raw, path, key)
         else:
-            kind: Kind = "text" if isinstance(criteria[path], str) else "json"
+            kind: FieldKind = "text" if isinstance(criteria[path], str) else "json"
             field = path_field(f"criterion {key} of {evaluator}", kind, view.raw, "v1", path)
             rows.append(_value_row(label, field))
     return rows
@@ -138,7 +138,7 @@ def _change(
 ) -> None:
     view = view_of(session)
     path = None if focus is None else (*side_path(view, side), focus)
-    session.apply(title, Edited(update_side(view, side, change), path))
+    session.apply(title, EditedCase(update_side(view, side, change), path))
 
 
 Expectation: TypeAlias = Literal["response", "output", "behavior"]
@@ -177,7 +177,7 @@ async def _pick(session: Session, what: Expectation) -> None:
     if chosen:
         session.document.selection = session.document.selection._replace(owner=chosen[0].owner)
     elif chosen is not None:
-        session.apply("Use one version for all", Edited(unify(view, copies), None))
+        session.apply("Use one version for all", EditedCase(unify(view, copies), None))
 
 
 def _summary(view: CaseView, what: Expectation, group: list[Copy]) -> str:

@@ -27,7 +27,7 @@ async def confirm_leave(session: Session, verb: str) -> bool:
     if answer == "draft":
         show_draft(session)
     elif answer == "discard" or (answer == "save" and await try_to_save(session)):
-        session.autosave.give_up()
+        session.autosave.discard_edits()
         return True
     return False
 
@@ -73,7 +73,7 @@ async def _replace_set(session: Session, opener: Callable[[], Document] | None, 
         await session.app.paint_before_keys()
         document = opener()
     except EvalSetError:
-        session.autosave.keep_again()
+        session.autosave.cancel_discard()
         raise
     session.app.show(document)
 

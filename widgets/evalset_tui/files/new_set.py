@@ -22,7 +22,7 @@ from evalset_tui.ui.dialogs.choose import Choose, Option, choose_format
 from evalset_tui.ui.dialogs.paths import PathSuggester, parse_set_path, path_question
 
 if TYPE_CHECKING:
-    from evalset._document.new_set import Suggestion
+    from evalset._document.new_set import EvaluatorSuggestion
 
 
 def start_folder(app: SessionApp) -> Path:
@@ -68,12 +68,12 @@ async def ask_new_set(app: SessionApp) -> Callable[[], Document] | None:
 
 async def _ask_evaluators(
     app: SessionApp, path: Path, format: Format
-) -> Callable[[], Suggestion] | None:
+) -> Callable[[], EvaluatorSuggestion] | None:
     """Return a function that provides the new set's evaluators, or None on cancelling.
 
     There is no question if a sibling set shows which to take, or if there is nothing to score.
     """
-    from evalset._document.new_set import Suggestion, suggest_evaluators
+    from evalset._document.new_set import EvaluatorSuggestion, suggest_evaluators
     from evalset._features.evaluators.starter import create_starter, describe_starter
 
     workspace = Workspace(path)
@@ -81,28 +81,30 @@ async def _ask_evaluators(
     if found.sibling or not (workspace.agent() or workspace.evaluators):
         return lambda: found
     label, about = describe_starter(workspace)
-    options: list[Option[Callable[[], Suggestion]]] = [
-        Option(label, lambda: Suggestion([create_starter(workspace)[0]]), "s")
+    options: list[Option[Callable[[], EvaluatorSuggestion]]] = [
+        Option(label, lambda: EvaluatorSuggestion([create_starter(workspace)[0]]), "s")
     ]
     if SET_TRAITS[format].has_criteria:
         about.append(
             'If the agent is a language model, which rewords its answers, use "Key facts".'
         )
 
-        def key_facts() -> Suggestion:
-            return Suggestion([create_starter(workspace, KEY_FACTS)[0]])
+        def key_facts() -> EvaluatorSuggestion:
+            return EvaluatorSuggestion([create_starter(workspace, KEY_FACTS)[0]])
 
         options.append(Option(describe_starter(workspace, KEY_FACTS)[0], key_facts, "k"))
     if found.default_ids:
         names = ", ".join(evaluator.name for evaluator in found.evaluators)
         options.append(Option(f"Attach {names}", lambda: found, "a"))
-    options.append(Option("Choose later, in the Evaluators tab", lambda: Suggestion([]), "l"))
+    options.append(
+        Option("Choose later, in the Evaluators tab", lambda: EvaluatorSuggestion([]), "l")
+    )
     body = [Paragraph(text) for text in about]
     return await app.ask(Choose("New set: what should score it?", options, body))
 
 
 def _create(
-    app: SessionApp, path: Path, format: Format, evaluators: Callable[[], Suggestion]
+    app: SessionApp, path: Path, format: Format, evaluators: Callable[[], EvaluatorSuggestion]
 ) -> Document:
     from evalset._document.new_set import evaluators_text, new_set, save_new
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
 from evalset._base.settings import load_settings
-from evalset._document.discovery import Found, find_sets
+from evalset._document.discovery import FoundSet, find_sets
 from evalset._document.document import Document
 from evalset._model.messages import Format
 from evalset._project.set_files import is_among_sets
@@ -80,7 +80,7 @@ class ProjectListing:
             except EvalSetError:  # it changed since it was listed
                 listed.is_readable = False
 
-    def _listed(self, found: Found) -> ListedSet:
+    def _listed(self, found: FoundSet) -> ListedSet:
         path, document, _ = found
         if path.parent not in self._groups:
             self._groups[path.parent] = self._group_of(path)

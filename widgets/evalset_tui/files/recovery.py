@@ -152,7 +152,7 @@ def _apply(session: Session, file: RecoveryFile, restoration: Restoration) -> No
     with session.document.edit("Restore unsaved edits") as transaction:
         state = restoration.state
         transaction.state = state
-        key = restoration.first or session.document.selection.case
+        key = restoration.first_case or session.document.selection.case
         if not state.case(key):
             key = state.cases[0].key if state.cases else None
         transaction.select(key)

@@ -7,7 +7,7 @@ from typing import Protocol, runtime_checkable
 from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.styled import Paragraph, Span
 from evalset._base.working_folder import reenter_working_folder
-from evalset._document.disk import Change, OnDisk, signature_at
+from evalset._document.disk import DiskChange, OnDisk, signature_at
 from evalset_tui.editing.undo import reopen
 from evalset_tui.screen import EditorScreen
 from evalset_tui.shell.jobs import JobCancelledError
@@ -79,7 +79,7 @@ class FileWatcher:
     def _reset(self, on_disk: OnDisk | None) -> None:
         self._on_disk = on_disk
         self._seen = on_disk.signature if on_disk else None
-        self._change: Change | None = None
+        self._change: DiskChange | None = None
         self._is_reload_due = False
 
     def _status(self) -> Span | None:

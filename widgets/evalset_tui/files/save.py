@@ -12,7 +12,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
 from evalset._base.working_folder import short_path
-from evalset._document.disk import Change, ChangedOnDiskError, unused_path
+from evalset._document.disk import ChangedOnDiskError, DiskChange, unused_path
 from evalset._model.messages import Format
 from evalset_tui.files.reload import reload
 from evalset_tui.shell.action_screen import ActionScreen
@@ -97,7 +97,7 @@ async def _write(
 
 
 async def _resolve_disk_change(
-    session: Session, path: Path, conversion: Conversion | None, change: Change
+    session: Session, path: Path, conversion: Conversion | None, change: DiskChange
 ) -> bool:
     """Ask what to do about a file that another program changed or deleted."""
     session.close_field()

@@ -60,7 +60,7 @@ def run_safely(app: SessionApp) -> int:
         return exit_codes[0]
     crash = app.crash
     if crash is not None:
-        is_kept = app.session is not None and app.session.autosave.is_kept
+        is_kept = app.session is not None and app.session.autosave.has_recovery_file
         raise crash_error(
             crash.error if isinstance(crash, WorkerFailed) else crash,
             "Open the set again to restore your edits." if is_kept else "",

@@ -29,7 +29,7 @@ class OpenField:
 
     def current(self) -> Field:
         """Return the field with the value that it has in the document now."""
-        return self.field if self.problem else self.field.holding(self.text)
+        return self.field if self.problem else self.field.with_text(self.text)
 
     def type(self, text: str) -> None:
         if not self._document.continues(self._undo_group):

@@ -14,7 +14,7 @@ from textual.screen import Screen
 
 from evalset._base.memo import Memo
 from evalset._base.styled import Paragraph
-from evalset._document.conversation_edits import Edited
+from evalset._document.conversation_edits import EditedCase
 from evalset._document.document import Document
 from evalset._document.fields import Field
 from evalset._document.state import CaseKey, DocumentCase
@@ -238,7 +238,7 @@ class Session(BaseSession):
             self._close_field()
             self.refresh()
 
-    def apply(self, title: str, edited: Edited, *, then_type: bool = False) -> None:
+    def apply(self, title: str, edited: EditedCase, *, then_type: bool = False) -> None:
         """Give the selected case its next value as one undo step, and select the edit's focus."""
         key = self.document.selection.case
         assert key is not None

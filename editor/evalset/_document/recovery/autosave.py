@@ -46,7 +46,7 @@ class Autosave:
         self._is_closed = False
 
     @property
-    def is_kept(self) -> bool:
+    def has_recovery_file(self) -> bool:
         """Whether a recovery file has unsaved edits."""
         return self._written is not None
 
@@ -64,12 +64,12 @@ class Autosave:
         if self._wanted is None:
             self._skip_pause.set()
 
-    def give_up(self) -> None:
+    def discard_edits(self) -> None:
         """The user chose to lose the edits as they are now. Any later edit is kept again."""
         self._discarded = self._document.state
 
-    def keep_again(self) -> None:
-        """Cancel `give_up`, because the set stays open."""
+    def cancel_discard(self) -> None:
+        """Cancel `discard_edits`, because the set stays open."""
         self._discarded = None
 
     def flush(self) -> None:

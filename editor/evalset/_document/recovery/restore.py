@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
-from evalset._document.case_names import Names
+from evalset._document.case_names import UniqueNames
 from evalset._document.document import Document
 from evalset._document.recovery.record import Base, Draft, Moved, Record, RecoveredCase
 from evalset._document.recovery.recorder import digest
@@ -23,7 +23,7 @@ from evalset._model.stamps import new_id
 
 class Restoration(NamedTuple):
     state: State
-    first: CaseKey | None  # the first case that it touches
+    first_case: CaseKey | None  # the first case that it touches
     conflicts: list[str]  # what was changed on both sides, and how it was resolved
     is_complete: bool  # It is False if a conflict left an edit out.
 
@@ -78,7 +78,7 @@ class _Restorer:
         self._cases = {case.key: case for case in state.cases}
         self._order = list(self._cases)
         self._drafts = dict(state.drafts)
-        self._names = Names(case.name for case in state.cases)
+        self._names = UniqueNames(case.name for case in state.cases)
         self._by_id: dict[str, list[DocumentCase]] = {}
         for case in state.cases:
             self._by_id.setdefault(case.id, []).append(case)
@@ -185,7 +185,7 @@ class _Restorer:
         case = self._find(base) if base else None
         if base and case and case.key not in self._touched and self._is_unchanged(case, base):
             if node.text != case.node.text:
-                self._cases[case.key] = case.holding(node)
+                self._cases[case.key] = case.with_node(node)
             self._touch(case, entry)
             return None
         restored = DocumentCase.new(node)
@@ -215,7 +215,7 @@ class _Restorer:
         if not isinstance(value, dict):
             return case
         value = {**value, "id": new_id(), "name": self._names.take(f"{case.name} (restored)")}
-        return case.holding(patch(case.node, value, self._state.case_margin))
+        return case.with_node(patch(case.node, value, self._state.case_margin))
 
 
 def _node(entry: RecoveredCase) -> Node:

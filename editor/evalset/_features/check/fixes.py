@@ -77,7 +77,7 @@ def with_fixes(state: State, fixes: Mapping[CaseKey | None, list[Fix]]) -> State
         fixed = list(cases)
         for index, case in enumerate(cases):
             if case.key in fixes:
-                fixed[index] = case.holding(_apply_fixes(case.node, fixes[case.key], margin))
+                fixed[index] = case.with_node(_apply_fixes(case.node, fixes[case.key], margin))
         cases = tuple(fixed)
     return replace(state, frame=frame, cases=cases, is_recoded=is_recoded)
 

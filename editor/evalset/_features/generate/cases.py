@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from evalset._base.text import one_line
 from evalset._document.branches import case_from
-from evalset._document.case_names import Names
+from evalset._document.case_names import UniqueNames
 from evalset._document.conversation_edits import arrange_input
 from evalset._document.document import Document
 from evalset._document.value_edits import set_side, write_behavior
@@ -48,7 +48,7 @@ class CaseBuilder(NamedTuple):
 
         They are built only now, because the set may have been reloaded in another format.
         """
-        names = Names(case.name for case in document.cases)
+        names = UniqueNames(case.name for case in document.cases)
         cases = [self.build(draft, document) | {"name": names.take(draft.name)} for draft in drafts]
         with document.edit("Generate cases") as transaction:
             keys = transaction.insert(len(document.cases), *cases)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import date, time, timedelta
 
 from evalset._base.errors import EvalSetError
-from evalset._document.form_fields import FormField, Kind
+from evalset._document.form_fields import FormField, FormFieldKind
 from evalset._document.form_values import kind_text, value_of
 from evalset._features.importers.table import cell_text
 from evalset._json.parse import parse, parse_if_json
@@ -37,7 +37,7 @@ def parsed_cell(value: Json) -> Json:
     return parsed
 
 
-def inferred_kind(texts: list[str]) -> Kind:
+def inferred_kind(texts: list[str]) -> FormFieldKind:
     """Without a schema, a column is text unless all its cells agree. "007" is text."""
     if all(map(_PLAIN_NUMBER.fullmatch, texts)):
         return "number"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from evalset._base.errors import EvalSetError
 from evalset._base.notes import Notes
 from evalset._base.text import quoted, quoted_list
-from evalset._document.case_names import Names
+from evalset._document.case_names import UniqueNames
 from evalset._features.importers.cells import parsed_cell
 from evalset._features.importers.headings import is_title, known_fields, normalize
 from evalset._features.importers.items import SourceItem
@@ -138,7 +138,7 @@ def sheet_table(sheet: Sheet, wanted: Collection[str], notes: Notes) -> Table:
     heading_line = _heading_line(sheet.rows, wanted)
     texts = _heading_texts(sheet, heading_line)
     width = len(texts)
-    names = Names(())  # makes repeated headings unique
+    names = UniqueNames(())  # makes repeated headings unique
     headings = [names.take(text or str(number)) for number, text in enumerate(texts, 1)]
     rows = []
     for line, cells, follows_gap in sheet.rows:

@@ -207,7 +207,7 @@ class RunHistory:
                     continue
                 line = _CaseLine.model_validate(parse(text))
                 if line.case != case.node.text:
-                    case = case.holding(Node(line.case))
+                    case = case.with_node(Node(line.case))
                 found.append(line.result.read_result(case, run.summary.format))
         return Results(found, run.summary.notes)
 

@@ -120,7 +120,7 @@ def with_distinct_ids(state: State, cases: Sequence[DocumentCase]) -> list[Docum
     for case in cases:
         if case.id.lower() in seen and isinstance(get_at(case.node.value, ("id",)), str):
             value = {**case.node.value, "id": new_id()}
-            case = case.holding(patch(case.node, value, state.case_margin))
+            case = case.with_node(patch(case.node, value, state.case_margin))
         seen.add(case.id.lower())
         staged.append(case)
     return staged

@@ -4,8 +4,8 @@ from functools import partial
 
 from evalset._base.errors import EvalSetError
 from evalset._base.styled import Paragraph
-from evalset._document.conversation_edits import Edited
-from evalset._document.fields import Field, Kind, require_object
+from evalset._document.conversation_edits import EditedCase
+from evalset._document.fields import Field, FieldKind, require_object
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, remove_at, set_at
 from evalset._model import criteria_edits
 from evalset._model.case_facts import readable_facts
@@ -146,7 +146,7 @@ def _key_rows(view: CaseView, evaluator: Evaluator, key: str) -> list[Row]:
             case = set_at(case, (actual_key(case, key),), text)
         return set_at(case, path, text)
 
-    kind: Kind = "line" if criterion.is_class_name else "text"
+    kind: FieldKind = "line" if criterion.is_class_name else "text"
     placeholder = "(empty, which always matches)" if criterion.is_searched_for else "(empty)"
     text_field = case_field(title, kind, case, path, write=write)
     return [field_row(label, text_field, placeholder=placeholder)]
@@ -219,7 +219,7 @@ def _add_criteria(session: Session, evaluator_id: str, *, allows_default: bool =
 
     value = implied.value if implied else _starting_criteria(view, evaluator)
     case = set_at(view.raw, view.criteria.path(evaluator_id), value)
-    session.apply("Add criteria", Edited(case, criteria_row_path(evaluator_id)))
+    session.apply("Add criteria", EditedCase(case, criteria_row_path(evaluator_id)))
     session.select_row(_next_selectable_row(session))
     if not implied:
         session.type_in_row(select_all=True)
@@ -246,7 +246,7 @@ async def _skip(session: Session, evaluator_id: str) -> None:
         if not await _confirm_deletion(session):
             return
         edited = remove_at(case, CaseCriteria(case).path(evaluator_id))
-    session.apply("Skip evaluator", Edited(edited, criteria_row_path(evaluator_id)))
+    session.apply("Skip evaluator", EditedCase(edited, criteria_row_path(evaluator_id)))
 
 
 async def _use_default(session: Session, evaluator_id: str) -> None:
@@ -266,7 +266,7 @@ async def _use_default(session: Session, evaluator_id: str) -> None:
             return
         edited = remove_at(case, path)
     edited = set_at(edited, path, None)
-    session.apply("Use default criteria", Edited(edited, criteria_row_path(evaluator_id)))
+    session.apply("Use default criteria", EditedCase(edited, criteria_row_path(evaluator_id)))
 
 
 async def _confirm_deletion(session: Session) -> bool:

@@ -8,7 +8,7 @@ from evalset._base.errors import EvalSetError
 from evalset._base.progress import track
 from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize, quoted, short_list, shorten
-from evalset._document.conversation_edits import Edited
+from evalset._document.conversation_edits import EditedCase
 from evalset._document.state import DocumentCase
 from evalset._json.write import text_or_json
 from evalset._model.case_facts import (
@@ -139,7 +139,7 @@ def set_facts(session: Session, title: str, facts: list[Fact], focus: Fact | Non
         path = (*view.criteria.path(evaluator_id), *inner_path)
         if isinstance(focus, MakeCall):
             path = (*path, "name")
-    session.apply(title, Edited(with_facts(view.raw, facts, evaluator_id), path))
+    session.apply(title, EditedCase(with_facts(view.raw, facts, evaluator_id), path))
 
 
 def _add_facts(session: Session, added: Sequence[Fact]) -> None:

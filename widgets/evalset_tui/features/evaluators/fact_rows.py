@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 
-from evalset._document.conversation_edits import Edited
+from evalset._document.conversation_edits import EditedCase
 from evalset._json.values import Json, JsonPath, get_at, path_text, remove_at, set_at
 from evalset._json.write import text_or_json
 from evalset._model.case_facts import fact_json, fact_paths, readable_facts
@@ -184,13 +184,13 @@ def _ignore_argument(session: Session, path: JsonPath, name: str) -> None:
     while isinstance(parent[-1], str) and get_at(case, parent) == {}:
         case = remove_at(case, parent)
         parent = parent[:-1]
-    session.apply(f"Ignore the argument {name}", Edited(case, path))
+    session.apply(f"Ignore the argument {name}", EditedCase(case, path))
     session.say(f"Any value of {name} passes now.")
 
 
 def _require_argument(session: Session, path: JsonPath, value: Json) -> None:
     case = set_at(view_of(session).raw, path, value)
-    session.apply(f"Require the argument {path[-1]}", Edited(case, path))
+    session.apply(f"Require the argument {path[-1]}", EditedCase(case, path))
     session.say(f"{path[-1]} must be {text_or_json(value)} now.")
 
 

@@ -6,7 +6,7 @@ from functools import partial
 from evalset._base.errors import EvalSetError
 from evalset._base.styled import Paragraph
 from evalset._base.text import pluralize
-from evalset._document.conversation_edits import Edited
+from evalset._document.conversation_edits import EditedCase
 from evalset._document.state import DocumentCase
 from evalset._features.runs.adoption import (
     OTHER_COPIES,
@@ -68,7 +68,7 @@ async def adopt_answer(
     adopted = view.reread(adoption.case)
     focus = adopted.expected[0].path if adopted.expected else adopted.output.path
     what = "the answer" if only_message is None else f"message {only_message + 1}"
-    session.apply(f"Adopt {what}", Edited(adoption.case, focus))
+    session.apply(f"Adopt {what}", EditedCase(adoption.case, focus))
 
     also = ", and updated the tool-call criteria" if adoption.rederived else ""
     sentences = [f"Adopted {what}{also}."]

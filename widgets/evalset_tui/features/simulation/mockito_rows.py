@@ -3,7 +3,7 @@
 from functools import partial
 
 from evalset._base.errors import EvalSetError
-from evalset._document.conversation_edits import Edited
+from evalset._document.conversation_edits import EditedCase
 from evalset._document.fields import Field, require_object
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, kind_of, set_at
 from evalset_tui.editing.path_rows import (
@@ -103,7 +103,7 @@ def _require_class(name: str) -> str:
 
 async def _match_arguments(session: Session, path: JsonPath, tool: str) -> None:
     case = set_at(case_of(session), path, {"args": [], "kwargs": {}})
-    session.apply("Match arguments", Edited(case, (*path, "kwargs")))
+    session.apply("Match arguments", EditedCase(case, (*path, "kwargs")))
     await edit_arguments(session, tool, _kwargs_field(case, path))
 
 

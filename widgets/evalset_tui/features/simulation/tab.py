@@ -3,7 +3,7 @@
 from functools import partial
 
 from evalset._base.styled import Paragraph
-from evalset._document.conversation_edits import Edited
+from evalset._document.conversation_edits import EditedCase
 from evalset._document.fields import Field, path_field
 from evalset._json.values import Json, JsonObject, JsonPath, get_at
 from evalset._model.simulation import Mode, Simulation, are_tools, with_model
@@ -140,7 +140,7 @@ async def _choose_mode(session: Session) -> None:
     old = simulation.tools
     if mode is None or mode == old.mode:
         return
-    session.apply("Switch simulation", Edited(simulation.with_mode(mode), old.mode_path))
+    session.apply("Switch simulation", EditedCase(simulation.with_mode(mode), old.mode_path))
     settings = (old.instructions_path, old.list_path)
     has_values = any(get_at(simulation.case, path) for path in settings)
     if simulation.has_strategies and (has_values or old.mode == "unknown"):
@@ -153,7 +153,7 @@ def _toggle_input(session: Session) -> None:
     changed = simulation.with_input_generation(not was_on)
     needs_text = not was_on and not get_at(changed, instructions_path)
     focus = instructions_path if needs_text else switch_path
-    session.apply("Switch input generation", Edited(changed, focus), then_type=needs_text)
+    session.apply("Switch input generation", EditedCase(changed, focus), then_type=needs_text)
     if was_on and simulation.has_strategies and get_at(simulation.case, instructions_path):
         _warn_of_removed_settings(session)
 
