@@ -10,8 +10,8 @@ from evalset._model.answer_reader import read_reply
 from evalset._model.case_facts import (
     expected_reply,
     relaxations,
-    with_facts_in_step,
     with_relaxations,
+    with_synced_facts,
     write_facts,
 )
 from evalset._model.case_view import read_case
@@ -128,7 +128,7 @@ def test_a_case_that_does_not_chat_gets_the_values_of_its_output():
 def followed(facts, before, after):
     old = fact_case(before, facts)
     new = old | {"expectedOutput": fact_case(after)["expectedOutput"]}
-    return with_facts_in_step(old, new, read)["evaluationCriterias"]["key-facts"]
+    return with_synced_facts(old, new, read)["evaluationCriterias"]["key-facts"]
 
 
 def test_derived_facts_follow_an_edit_and_chosen_ones_stay():

@@ -16,7 +16,7 @@ from evalset._json.values import Json, identical
 from evalset._model.case_view import CaseView
 from evalset._model.messages import Section, UnreadableError
 from evalset._model.openai_messages import OPENAI_MESSAGES
-from evalset._model.tool_criteria import with_criteria_in_step
+from evalset._model.tool_criteria import with_synced_criteria
 
 
 class Case:
@@ -152,7 +152,7 @@ class Case:
             return  # Writing would regroup the exchanges, or add an empty conversation.
         case = replace_messages(view, section, new).case
         if section == "expected":
-            case = with_criteria_in_step(view.raw, case, view.reread)
+            case = with_synced_criteria(view.raw, case, view.reread)
             case = with_reply_for_agent(view.reread(case), self._document.context)
         self._store(case)
 

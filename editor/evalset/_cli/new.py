@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         suggestion = suggest_evaluators(path, format)
     write_new_set(new_set(path, format, suggestion.default_ids), suggestion.sibling)
-    if arguments.with_evaluators and evaluator.reads_any_reply:
+    if arguments.with_evaluators and evaluator.is_same_answer:
         print_message(
             f'"{evaluator.name}" needs the same words every time. If the agent is a language '
             f'model, use Key facts: evalset attach "{path}" --evaluator key-facts'

@@ -143,7 +143,7 @@ def add_item(
     if turn.message.role != required_role:
         raise EvalSetError("Only agent messages call tools, and only user messages attach files.")
     raw_item = turn.dialect.build_item(item, turn.section, fresh_stamps())
-    key, indexes = turn.dialect.slots(turn.raw, kind)
+    key, indexes = turn.dialect.item_indexes(turn.raw, kind)
     # The index counts everything in the JSON list, and the number only the items of this kind.
     if after is None:
         index = len(turn.raw.get(key) or ())
@@ -156,7 +156,7 @@ def add_item(
 
 
 def delete_item(view: CaseView, turn: Turn, kind: ItemKind, number: int) -> EditedCase:
-    key, indexes = turn.dialect.slots(turn.raw, kind)
+    key, indexes = turn.dialect.item_indexes(turn.raw, kind)
     index = indexes[number]
     case = _update_items(view, turn, key, lambda items: [*items[:index], *items[index + 1 :]])
     remaining = len(indexes) - 1
@@ -165,7 +165,7 @@ def delete_item(view: CaseView, turn: Turn, kind: ItemKind, number: int) -> Edit
 
 
 def move_item(view: CaseView, turn: Turn, kind: ItemKind, number: int, step: int) -> EditedCase:
-    key, indexes = turn.dialect.slots(turn.raw, kind)
+    key, indexes = turn.dialect.item_indexes(turn.raw, kind)
     target = number + step
     if not 0 <= target < len(indexes):
         raise cannot_move(step)
@@ -179,9 +179,9 @@ def move_call_to_neighbour(view: CaseView, turn: Turn, number: int, step: int) -
     """Move a call to the nearest agent message above or below. An emptied message is removed."""
     section = turn.section
     target = _nearest_agent_turn(view, turn, step)
-    source_key, indexes = turn.dialect.slots(turn.raw, "call")
+    source_key, indexes = turn.dialect.item_indexes(turn.raw, "call")
     raw_call = turn.raw[source_key][indexes[number]]
-    target_key, _ = target.dialect.slots(target.raw, "call")
+    target_key, _ = target.dialect.item_indexes(target.raw, "call")
     new_number = 0 if step > 0 else len(target.message.calls)
     view = view.reread(_insert_item(view, target, target_key, new_number, raw_call))
 

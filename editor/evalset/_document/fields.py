@@ -41,7 +41,7 @@ from evalset._json.values import (
 from evalset._json.write import write
 from evalset._model.case_view import CaseView, Turn, read_case
 from evalset._model.messages import Format, Part, UnreadableError
-from evalset._model.tool_criteria import with_criteria_in_step
+from evalset._model.tool_criteria import with_synced_criteria
 
 FieldKind: TypeAlias = Literal["line", "text", "json"]
 Reader: TypeAlias = Callable[[], CaseView]
@@ -144,7 +144,7 @@ def _apply_text(document: Document, field: Field, old: Json, text: str, memo: Me
     new = field.write(old, lambda: read(old), value)
     if not field.path:
         return new  # A whole case stays as it was typed.
-    return with_criteria_in_step(old, new, read)
+    return with_synced_criteria(old, new, read)
 
 
 def read_json(text: str, old: Json, depth: int = 12) -> Json:

@@ -124,7 +124,7 @@ def _revise_items(
     if sources == list(range(len(old))):
         return raw
 
-    key, positions = turn.dialect.slots(raw, kind)
+    key, positions = turn.dialect.item_indexes(raw, kind)
     stored = raw.get(key) or []
     # In v1, the list also has the text parts, which stay.
     items = [item for position, item in enumerate(stored) if position not in positions]

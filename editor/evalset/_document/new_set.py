@@ -140,4 +140,4 @@ def _can_score_any_case(evaluator: Evaluator, is_chat: bool) -> bool:
         return False
     if evaluator.kind is None or evaluator.csv_columns:
         return False
-    return evaluator.reads in LEGACY_CRITERIA
+    return evaluator.criterion_key in LEGACY_CRITERIA

@@ -9,7 +9,7 @@ from evalset._document.state import CaseKey, DocumentCase, DraftKey, State
 from evalset._json.patch import patch
 from evalset._json.values import ABSENT, Json, JsonPath, get_at, identical, walk
 from evalset._model.case_view import CaseView
-from evalset._model.tool_criteria import with_criteria_in_step
+from evalset._model.tool_criteria import with_synced_criteria
 
 
 class Selection(NamedTuple):
@@ -50,7 +50,7 @@ class Transaction:
 
     def edit_case(self, key: CaseKey, value: Json, read: Callable[[Json], CaseView]) -> None:
         """Give a case a new value, and let the criteria that repeat its expected answer follow."""
-        self.set_value(key, with_criteria_in_step(self.value(key), value, read))
+        self.set_value(key, with_synced_criteria(self.value(key), value, read))
 
     def set_values(self, values: Mapping[CaseKey, Json]) -> None:
         """Do what `set_value` does for many cases, but copy the list of cases only once."""

@@ -232,7 +232,7 @@ def _move_expected_messages(rewrite: Rewrite, view: CaseView, output: Copy, memo
         except UnreadableError:
             return output.value
     is_shown = any(copy.path[:-1] == output.path for copy in view.response.shown)
-    has_messages = is_shown and bool(view.response.groups)
+    has_messages = is_shown and view.response.is_stored
     if not has_messages or not _fit_legacy("expected", view.expected, {AGENT}, memo):
         return output.value
     messages = rewrite.convert_messages("expected", view.expected, LEGACY_MESSAGES, memo)

@@ -45,7 +45,7 @@ def missing_expected_target(case: Json, format: Format, evaluator: Evaluator) ->
 
 def _expectations(view: CaseView, evaluator_id: str, evaluator: Evaluator | None) -> list[Json]:
     """List the values that the evaluator gets, or none if it judges by rules of its own."""
-    if evaluator is None or evaluator.reads is None:
+    if evaluator is None or evaluator.criterion_key is None:
         return _all_given_values(view, evaluator_id, evaluator)
     if evaluator.reads_facts:
         facts = readable_facts(given_facts(view.criteria, evaluator))
@@ -56,7 +56,7 @@ def _expectations(view: CaseView, evaluator_id: str, evaluator: Evaluator | None
         return []
     if evaluator.reads_behavior and evaluator.traits.reads_behavior_from_case:
         return [get_field(view.raw, BEHAVIOR)]
-    expectation = view.criteria.expectation(evaluator, evaluator.reads)
+    expectation = view.criteria.expectation(evaluator, evaluator.criterion_key)
     if expectation.source == "none":
         return []
     if evaluator.reads_output:

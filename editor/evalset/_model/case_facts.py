@@ -157,7 +157,7 @@ def contradictions(
 # Following the expected answer
 
 
-def with_facts_in_step(old: Json, new: Json, read: Callable[[Json], CaseView]) -> Json:
+def with_synced_facts(old: Json, new: Json, read: Callable[[Json], CaseView]) -> Json:
     """Update the derived facts after an edit of the expected answer.
 
     Facts that the user chose stay. If the edit only deleted the response, all facts stay, because

@@ -124,17 +124,17 @@ class CaseView(NamedTuple):
 
     @property
     def is_conversation(self) -> bool:
-        return self.input_dialect is not None or bool(self.response.groups)
+        return self.input_dialect is not None or self.response.is_stored
 
     @property
     def has_uipath_chat(self) -> bool:
         """Whether the case has input or expected messages in one of UiPath's own two formats."""
-        return self.input_dialect in (LEGACY_MESSAGES, V1_MESSAGES) or bool(self.response.groups)
+        return self.input_dialect in (LEGACY_MESSAGES, V1_MESSAGES) or self.response.is_stored
 
     @property
     def has_legacy_response(self) -> bool:
         """Whether the response is in a legacy key. The SDK moves it to the expected output."""
-        return self.response_dialect is LEGACY_MESSAGES and bool(self.response.groups)
+        return self.response_dialect is LEGACY_MESSAGES and self.response.is_stored
 
     @property
     def has_chat_in_inputs(self) -> bool:

@@ -53,7 +53,7 @@ class CaseCriteria:
             criterion = actual_key(entry, criterion)
         return (self.key, evaluator_id, criterion)
 
-    def running(self, attached: Iterable[str]) -> list[str]:
+    def running_evaluators(self, attached: Iterable[str]) -> list[str]:
         """List the attached evaluators that score this case. In a legacy set, all of them do."""
         if self._format == "legacy":
             return list(attached)
@@ -63,7 +63,7 @@ class CaseCriteria:
         """List the evaluators for which the case has key facts. There is rarely more than one."""
         return [id for id, entry in self.entries.items() if holds_facts(id, entry)]
 
-    def others(self) -> Iterator[tuple[JsonPath, Json]]:
+    def besides_output_and_behavior(self) -> Iterator[tuple[JsonPath, Json]]:
         """Yield the path and value of every criterion but the expected output and behaviour."""
         shared_keys = both_spellings(*LEGACY_CRITERIA)
         for evaluator_id, entry in self.entries.items():

@@ -21,7 +21,7 @@ class Dialect(Protocol):
     def build_item(self, item: Call | AttachedFile, section: Section, stamps: Stamps) -> JsonObject:
         """Return the JSON of a new tool call or attachment."""
 
-    def slots(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
+    def item_indexes(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
         """Return the key of the list with this kind of item, and the items' indexes in it."""
 
     def locate(self, raw: JsonObject, part: Part) -> JsonPath:

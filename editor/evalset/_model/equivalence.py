@@ -33,7 +33,7 @@ class Zone(NamedTuple):
     kind: Literal["top", "plain", "message", "data"]
     is_input: bool = False  # The agent receives the value, and can tell 10 from 10.0.
 
-    def of(self, value: Json) -> "Zone":
+    def inside(self, value: Json) -> "Zone":
         """Return the zone for the keys of `value`, which is in this zone."""
         # An expected message is compared as it is: a null key or an id fails an exact match.
         can_be_message = self.kind == "plain" and self.is_input and isinstance(value, dict)
@@ -75,7 +75,7 @@ def canonical(value: Json, zone: Zone = DATA, *, without_blanks: bool = False) -
         return int(value) if is_whole and not zone.is_input else float(value)
     if not isinstance(value, dict):
         return value
-    zone = zone.of(value)
+    zone = zone.inside(value)
     drops_blanks = without_blanks and zone.kind != "data"
     kept = {}
     for key in sorted(value):

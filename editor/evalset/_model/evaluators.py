@@ -96,19 +96,19 @@ class Evaluator:
         return CRITERIA[OUTPUT] if self.family == "legacy" else None
 
     @cached_property
-    def reads(self) -> str | None:
+    def criterion_key(self) -> str | None:
         """The key of the criterion, if that is known."""
         return self.criterion.key if self.criterion else None
 
     @property
     def reads_output(self) -> bool:
         """Whether the evaluator scores by the case's expected output."""
-        return self.reads == OUTPUT
+        return self.criterion_key == OUTPUT
 
     @property
     def reads_behavior(self) -> bool:
         """Whether the evaluator scores by the case's expected behaviour."""
-        return self.reads == BEHAVIOR
+        return self.criterion_key == BEHAVIOR
 
     @property
     def reads_calls(self) -> bool:
@@ -145,7 +145,7 @@ class Evaluator:
         return self.kind is not None and self.kind.is_exact
 
     @property
-    def reads_any_reply(self) -> bool:
+    def is_same_answer(self) -> bool:
         """Whether it compares a reply's words and calls, in UiPath's shape or LangChain's."""
         return self.kind is SAME_ANSWER
 
@@ -164,7 +164,7 @@ class Evaluator:
     @property
     def needs_same_words(self) -> bool:
         """Whether a right answer in other words gets a lower score."""
-        return self.compares_json or self.reads_any_reply
+        return self.compares_json or self.is_same_answer
 
     @property
     def compares_json(self) -> bool:
@@ -201,7 +201,7 @@ class Evaluator:
     @cached_property
     def targets(self) -> list[str]:
         """The fields of the output that are compared. The list is empty for the whole output."""
-        if self.reads_any_reply or self.reads_facts:
+        if self.is_same_answer or self.reads_facts:
             return []
         settings = self.config if self.traits.has_config else self.raw
         written = get_field(settings, "targetOutputKey")

@@ -36,6 +36,11 @@ class Copies(NamedTuple):
         return self.shown[0].path
 
     @property
+    def is_stored(self) -> bool:
+        """Whether the case has at least one copy."""
+        return bool(self.groups)
+
+    @property
     def differ(self) -> bool:
         return len(self.groups) > 1
 

@@ -35,7 +35,7 @@ def why_not_a_set(value: Json) -> str | None:
         if value.keys() & {"id", "name", "version", "fileName", "evaluatorRefs"}:
             return None
         return "it has neither an id nor a name"
-    if reason := other_uipath_file(value):
+    if reason := describe_other_uipath_file(value):
         return reason
     if any(get_field(value, key) is not None for key in ("evaluatorRefs", "evaluatorConfigs")):
         return None
@@ -46,7 +46,7 @@ def why_not_a_set(value: Json) -> str | None:
     return f'it has no "{CASES_KEY}" list'
 
 
-def other_uipath_file(value: Json) -> str | None:
+def describe_other_uipath_file(value: Json) -> str | None:
     """Say that the value is an evaluator or the results of a run. Return None for all else."""
     if not isinstance(value, dict) or CASES_KEY in value:
         return None

@@ -141,7 +141,7 @@ class LegacyMessages:
                 raw["result"]["isError"] = result.is_error
         return raw
 
-    def slots(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
+    def item_indexes(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
         key = _LIST_KEYS[kind]
         items = raw.get(key) or ()
         return key, list(range(len(items)))

@@ -235,7 +235,7 @@ class OpenAIMessages:
             RESULT: _result_item(call_id, output),
         }
 
-    def slots(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
+    def item_indexes(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
         if kind == "attachment":
             return "+attachments", []
         return CALLS, list(range(len(raw.get(CALLS, ()))))

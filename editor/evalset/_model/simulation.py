@@ -79,7 +79,7 @@ class Simulation(NamedTuple):
         return not get_at(self.case, inputs.instructions_path)
 
     @property
-    def effect(self) -> JsonObject:
+    def effective_settings(self) -> JsonObject:
         """The settings that change what the agent sees. They are the same in both formats."""
         tools, inputs = self.tools, self.inputs
         effect: JsonObject = {}

@@ -44,7 +44,7 @@ class _ListedCall(NamedTuple):
 
 def derived_key(evaluator: Evaluator | None) -> str | None:
     """Return the criteria key of an order, arguments or count evaluator, or None."""
-    return evaluator.reads if evaluator and evaluator.has_derived_criteria else None
+    return evaluator.criterion_key if evaluator and evaluator.has_derived_criteria else None
 
 
 def derive(key: str, calls: Sequence[Call]) -> Json:
@@ -73,7 +73,7 @@ def with_derived_criteria(
     calls = calls or view.expected_calls
     for evaluator in evaluators:
         key = derived_key(evaluator)
-        if key and (calls or view.response.groups):
+        if key and (calls or view.response.is_stored):
             case = set_at(case, view.criteria.path(evaluator.id, key), derive(key, calls))
         elif evaluator.reads_facts:
             from evalset._model.case_facts import with_derived_facts
@@ -82,24 +82,24 @@ def with_derived_criteria(
     return case
 
 
-def with_criteria_in_step(old: Json, new: Json, read: Callable[[Json], CaseView]) -> Json:
+def with_synced_criteria(old: Json, new: Json, read: Callable[[Json], CaseView]) -> Json:
     """Update the criteria that were derived from the expected answer, after an edit of a case."""
-    new = _with_tool_criteria_in_step(old, new, read)
+    new = _with_synced_tool_criteria(old, new, read)
     if not CaseCriteria(old).fact_ids():
         return new
-    from evalset._model.case_facts import with_facts_in_step
+    from evalset._model.case_facts import with_synced_facts
 
-    return with_facts_in_step(old, new, read)
+    return with_synced_facts(old, new, read)
 
 
-def _with_tool_criteria_in_step(old: Json, new: Json, read: Callable[[Json], CaseView]) -> Json:
+def _with_synced_tool_criteria(old: Json, new: Json, read: Callable[[Json], CaseView]) -> Json:
     """Update the criteria that repeated the expected calls exactly, so that they still do.
 
     Other criteria were written on purpose, and stay. If the edit only deleted the response, all
     criteria stay.
     """
     unedited = {}
-    for path, value in CaseCriteria(old).others():
+    for path, value in CaseCriteria(old).besides_output_and_behavior():
         if path[-1] in DERIVED_KEYS and get_at(new, path) is value:
             unedited[path] = value
     if not unedited:

@@ -166,7 +166,7 @@ class V1Messages:
             call["result"] = result
         return _stamp(call, "toolCallId", section, stamps)
 
-    def slots(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
+    def item_indexes(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
         if kind == "attachment":
             return actual_key(raw, "contentParts"), _positions(raw, "uri")
         calls = get_field(raw, "toolCalls") or ()
@@ -180,7 +180,7 @@ class V1Messages:
                 return (key,)
             return (key, text_positions[part.number], "data", "inline")
 
-        key, positions = self.slots(raw, part.item)
+        key, positions = self.item_indexes(raw, part.item)
         position = positions[part.number]
         item = raw[key][position]
         if part.kind == "error":

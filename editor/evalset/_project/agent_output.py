@@ -92,7 +92,7 @@ class AgentOutput:
         if self.lacks_reply:
             return self._text_field()
         compares_output = any(
-            evaluator.reads_output and not evaluator.reads_any_reply for evaluator in evaluators
+            evaluator.reads_output and not evaluator.is_same_answer for evaluator in evaluators
         )
         if self._framework is OPENAI_AGENTS and compares_output:
             return self.reply_key
@@ -110,7 +110,7 @@ class AgentOutput:
 
     def hides_reply_from(self, evaluator: Evaluator) -> bool:
         """Whether the evaluator looks for a reply only where the agent puts none."""
-        if evaluator.reads_any_reply:
+        if evaluator.is_same_answer:
             return self.lacks_reply
         targets = evaluator.targets
         if targets:

@@ -88,9 +88,13 @@ class FrameworkLimits:
         if self._tracing is None:
             self._tracing = _Tracing(project.root, project.framework)
         for evaluator in attached:
-            if evaluator.reads and evaluator.reads_calls and evaluator.id in view.criteria.entries:
+            if (
+                evaluator.criterion_key
+                and evaluator.reads_calls
+                and evaluator.id in view.criteria.entries
+            ):
                 limits += self._tracing.limits_of_criteria(view, evaluator)
-            elif evaluator.reads_any_reply and view.criteria.running([evaluator.id]):
+            elif evaluator.is_same_answer and view.criteria.running_evaluators([evaluator.id]):
                 calls, path = view.expected_calls, view.response.path
                 limits += self._tracing.limits_of_calls(calls, evaluator, path)
             elif evaluator.reads_facts and evaluator.id in view.criteria.entries:
@@ -106,7 +110,7 @@ class _Tracing:
         self._framework = framework
 
     def limits_of_criteria(self, view: CaseView, evaluator: Evaluator) -> Iterator[FrameworkLimit]:
-        key = str(evaluator.reads)
+        key = str(evaluator.criterion_key)
         expectation = view.criteria.expectation(evaluator, key)
         unseen = []
         for use in _expected_uses(key, expectation.value):

@@ -41,7 +41,7 @@ def _copy_messages(session: Session) -> None:
 
 def _copy_expected(session: Session) -> None:
     view = session.preview.convert(session.view, "v1").view
-    if view is None or not view.response.groups:
+    if view is None or not view.response.is_stored:
         raise EvalSetError("This case has no expected messages.")
     _copy(session, write(view.response.value), "the expected messages")
 

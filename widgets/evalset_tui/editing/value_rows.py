@@ -68,7 +68,7 @@ def side_rows(view: CaseView, side: Side, *, is_first: bool) -> list[Row]:
 def criteria_rows(view: CaseView) -> list[Row]:
     """Return rows for what v1 evaluators are given besides an expected output and behaviour."""
     by_evaluator: dict[str, dict[JsonPath, Json]] = {}
-    for path, value in view.criteria.others():
+    for path, value in view.criteria.besides_output_and_behavior():
         by_evaluator.setdefault(str(path[1]), {})[path] = value
 
     rows: list[Row] = []

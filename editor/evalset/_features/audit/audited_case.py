@@ -71,7 +71,7 @@ class CaseReader:
     def read(self, case: DocumentCase) -> AuditedCase:
         """Raises `NotAuditableError`."""
         view = self._as_v1(case.node.peek())
-        running = view.criteria.running(self._context.evaluator_ids)
+        running = view.criteria.running_evaluators(self._context.evaluator_ids)
         checks, left_out = self._read_checks(view, running)
 
         outputs = expected_outputs(view.raw, checks) or [{}]
@@ -134,7 +134,7 @@ class CaseReader:
 
 def _read_check(view: CaseView, evaluator: Evaluator) -> Check:
     if not evaluator.reads_facts:
-        expectation = view.criteria.expectation(evaluator, evaluator.reads or OUTPUT)
+        expectation = view.criteria.expectation(evaluator, evaluator.criterion_key or OUTPUT)
         return Check(evaluator, expectation.value)
     own_facts = readable_facts(given_facts(view.criteria, evaluator))  # None if malformed
     facts = [*(own_facts or ()), *map(NotCall, evaluator.never_called)]

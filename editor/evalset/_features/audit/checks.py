@@ -22,7 +22,7 @@ class Check(NamedTuple):
 
     @property
     def key(self) -> str | None:
-        return self.evaluator.reads
+        return self.evaluator.criterion_key
 
     @property
     def reads_calls(self) -> bool:

@@ -169,7 +169,7 @@ def use_key_facts(
             value = _without_evaluator(value, evaluator, context)
             replaced.add(evaluator.id)
         # Empty facts score 0, so they suit only a case that would otherwise have no evaluator.
-        if remedy.facts or not CaseCriteria(value).running(context.evaluator_ids):
+        if remedy.facts or not CaseCriteria(value).running_evaluators(context.evaluator_ids):
             value = with_facts(value, remedy.facts, key_facts)
         values[remedy.case_key] = value
     transaction.set_values(values)

@@ -143,17 +143,17 @@ def _is_implied(view: CaseView, evaluator_id: str, key: str, value: Json) -> boo
         return _is_shown(view.output, evaluator_id) and _is_shown(view.response, evaluator_id)
     if key in both_spellings(BEHAVIOR):
         return _is_shown(view.behavior, evaluator_id)
-    if key in DERIVED_KEYS and view.response.groups and not view.response.differ:
+    if key in DERIVED_KEYS and view.response.is_stored and not view.response.differ:
         return equal(value, derive(key, view.expected_calls))
     return False
 
 
 def _is_shown(copies: Copies, owner: str) -> bool:
-    return not copies.groups or any(copy.owner == owner for copy in copies.shown)
+    return not copies.is_stored or any(copy.owner == owner for copy in copies.shown)
 
 
 def _describe_simulation(view: CaseView) -> JsonObject:
-    effect, tools = view.simulation.effect, view.simulation.tools
+    effect, tools = view.simulation.effective_settings, view.simulation.tools
     simulation: JsonObject = {}
     if tools.mode == "llm":
         simulation["tools"] = effect["tools"]

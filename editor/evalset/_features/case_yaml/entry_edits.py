@@ -36,7 +36,7 @@ from evalset._model.evaluators import SetContext
 from evalset._model.key_facts import MalformedFactsError, read_facts
 from evalset._model.keys import both_spellings
 from evalset._model.messages import USER, ChatMessage
-from evalset._model.tool_criteria import with_criteria_in_step, with_derived_criteria
+from evalset._model.tool_criteria import with_derived_criteria, with_synced_criteria
 
 Entry = dict[str, YamlValue]
 _TEXT_CRITERIA = both_spellings(*TEXT_KEYS)
@@ -60,7 +60,7 @@ def edit_case(view: CaseView, entry: Entry, context: SetContext, *, is_new: bool
     if is_new:
         view = view.reread(with_derived_criteria(view, context.attached))
     else:
-        view = view.reread(with_criteria_in_step(old, view.raw, view.reread))
+        view = view.reread(with_synced_criteria(old, view.raw, view.reread))
     if "expected" in changed:
         view = view.reread(with_reply_for_agent(view, context))
     if "criteria" in changed:
@@ -158,7 +158,7 @@ def _edit_simulation(view: CaseView, simulation: YamlValue) -> JsonObject:
     members = simulation.members('"simulation"', _SIMULATION_KEYS)
     view = view._replace(raw=_with_simulated_tools(view, members))
     if "inputs" not in members:
-        if "inputs" not in view.simulation.effect:
+        if "inputs" not in view.simulation.effective_settings:
             return view.raw
         return view.simulation.with_input_generation(False)
     instructions = members["inputs"].text('"inputs"')
@@ -183,10 +183,10 @@ def _with_simulated_tools(view: CaseView, members: Entry) -> JsonObject:
     stored = {name: get_at(case, path[:-1]) for path, name in view.simulation.simulated_tools()}
     tools = members["tools"].items('"tools"') if "tools" in members else []
     names = [tool.text("a tool's name") for tool in tools]
-    if names != view.simulation.effect["tools"]:
+    if names != view.simulation.effective_settings["tools"]:
         case = set_at(case, places.list_path, [stored.get(name, {"name": name}) for name in names])
     text = members["instructions"].text('"instructions"') if "instructions" in members else ""
-    if text != view.simulation.effect["instructions"]:
+    if text != view.simulation.effective_settings["instructions"]:
         case = set_at(case, places.instructions_path, text)
     return case
 

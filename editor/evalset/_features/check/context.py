@@ -78,7 +78,7 @@ class CheckContext:
         self.scorers: dict[str, Evaluator] = {}  # the attached evaluators of a known kind
         for evaluator_id in self.evaluator_ids:
             evaluator = self.evaluators.get(evaluator_id)
-            if evaluator and evaluator.reads:
+            if evaluator and evaluator.criterion_key:
                 self.scorers[evaluator.id] = evaluator
 
         project = workspace.agent()
@@ -139,7 +139,7 @@ class CheckedCase:
 
     def running_ids(self) -> list[str]:
         """List the attached evaluators that score this case."""
-        return self.criteria.running(self.context.evaluator_ids)
+        return self.criteria.running_evaluators(self.context.evaluator_ids)
 
     def running_scorers(self) -> list[Evaluator]:
         """List the evaluators that score this case and are of a known kind."""

@@ -42,7 +42,9 @@ def legacy_and_v1(one: ComparedCase, other: ComparedCase) -> tuple[ComparedCase,
 def running_in_both(before: ComparedCase, after: ComparedCase) -> list[Evaluator]:
     """List the evaluators that score both versions of the case, if their files were found."""
     attached = (id for id in before.evaluator_ids if id in after.evaluator_ids)
-    running = after.view.criteria.running(before.view.criteria.running(attached))
+    running = after.view.criteria.running_evaluators(
+        before.view.criteria.running_evaluators(attached)
+    )
     return [after.evaluators[id] for id in running if id in after.evaluators]
 
 
@@ -115,7 +117,7 @@ def _owners_across_formats(
     needed = {id for id, each in v1.evaluators.items() if OUTPUT in (each.criteria_keys or ())}
     needed.update(_by_owner(v1.view.output))
     output_owners = [id for id in running if id in needed or not v1.criteria[id]]
-    if not legacy.evaluator_ids and not v1.view.output.groups:
+    if not legacy.evaluator_ids and not v1.view.output.is_stored:
         output_owners = []  # Without evaluators, the SDK drops the expected output.
         for copies in (legacy.view.output, legacy.view.response):
             if copies.value:

@@ -222,8 +222,8 @@ class _TurnPair:
 
         # A slot is an item's index in the message's list, which can hold other things too.
         turn = self._new.turn
-        key, slots = turn.dialect.slots(turn.raw, kind)
-        old_key, old_slots = turn.dialect.slots(self._old_raw, kind)
+        key, slots = turn.dialect.item_indexes(turn.raw, kind)
+        old_key, old_slots = turn.dialect.item_indexes(self._old_raw, kind)
         old_items = [self._old_raw[old_key][slot] for slot in old_slots]
         for pair in _aligned(old_keys, new_keys, similarity):
             old, new = pair.old, pair.new

@@ -73,7 +73,7 @@ class _PlacedCase(NamedTuple):
     def evaluators(self) -> list[str]:
         """List the ids of the evaluators that score the case."""
         criteria = CaseCriteria(self.case.node.peek(), self.version.format)
-        return list(criteria.running(self.version.evaluator_ids))
+        return list(criteria.running_evaluators(self.version.evaluator_ids))
 
 
 def _set_weakenings(sets: Sequence[ReviewedSet]) -> Iterator[Weakening]:

@@ -53,7 +53,7 @@ def note_extras(view: CaseView, note: AddNote) -> None:
             note(first_different.path, "evaluators expect different things; the first is kept")
     for path in view.simulation.active_paths():
         note(path, "the simulation is left out")
-    for path, _ in view.criteria.others():
+    for path, _ in view.criteria.besides_output_and_behavior():
         note(path, f'the criterion "{path[-1]}" is left out')
     for key, value in view.raw.items():
         is_unknown = key == "description" or topic_of(key) is None

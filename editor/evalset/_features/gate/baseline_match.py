@@ -327,7 +327,7 @@ def _matched_line(
     if is_moved and isinstance(value, dict):  # a legacy case names its set
         as_before = {**value, actual_key(value, "evalSetId"): source.id}
         digests.append(scoring_digest(as_before)[:DIGEST_LENGTH])
-    running = CaseCriteria(value, plan.document.format).running(plan.evaluators)
+    running = CaseCriteria(value, plan.document.format).running_evaluators(plan.evaluators)
     is_unknown = bool(saved.scores) and not saved.scores.keys() >= set(running)
     is_changed = any(source.evaluators.get(id) != evaluator_digest(plan, id) for id in running)
     if is_moved and running and saved.scores:

@@ -330,7 +330,7 @@ def _has_unchecked_calls(result: CaseResult, evaluators: Mapping[str, Evaluator]
     """Whether the case passed Same answer alone, with tool calls that it does not list."""
     for score in result.outcome.scores:
         evaluator = evaluators.get(score.evaluator)
-        if evaluator is None or not evaluator.reads_any_reply:
+        if evaluator is None or not evaluator.is_same_answer:
             return False
     view = try_read_case(result.case.node.peek(), result.format)
     if view is None or view.expected_calls:

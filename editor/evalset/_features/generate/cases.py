@@ -67,7 +67,9 @@ class CaseBuilder(NamedTuple):
             for evaluator_id, text in reply.criteria.items():
                 evaluator = context.evaluators.get(evaluator_id)
                 if evaluator:
-                    case = set_at(case, view.criteria.path(evaluator_id, evaluator.reads), text)
+                    case = set_at(
+                        case, view.criteria.path(evaluator_id, evaluator.criterion_key), text
+                    )
         return case | {GENERATED_BY: draft.model}
 
     def messages(self, reply: CaseReply) -> list[ChatMessage]:

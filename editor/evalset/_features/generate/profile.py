@@ -110,7 +110,9 @@ def _text_criteria(document: Document) -> JsonObject:
             value = get_field(evaluator.config, key)
             if value:
                 settings[key] = value
-        about = f'"{evaluator.reads}" for the {kind.title} evaluator {write(settings, INLINE)}'
+        about = (
+            f'"{evaluator.criterion_key}" for the {kind.title} evaluator {write(settings, INLINE)}'
+        )
         schema = {"type": "string", "minLength": 1, "description": about}
         if "classes" in settings:
             schema["enum"] = settings["classes"]

@@ -86,7 +86,7 @@ def _example(view: CaseView) -> str:
         for turn in view.history[-_HISTORY_MESSAGES:]
     ]
     text_criteria = {}
-    for path, value in view.criteria.others():
+    for path, value in view.criteria.besides_output_and_behavior():
         if isinstance(value, str):
             evaluator_id = path[1]
             text_criteria[evaluator_id] = value

@@ -21,7 +21,7 @@ from evalset._json.style import INLINE
 from evalset._json.tree import skip_space
 from evalset._json.values import Json, JsonObject
 from evalset._json.write import write
-from evalset._model.header import other_uipath_file, why_not_a_set
+from evalset._model.header import describe_other_uipath_file, why_not_a_set
 from evalset._model.keys import CRITERIA_KEY, both_spellings, get_field
 
 _JSON_START = re.compile(r'\s*((//|#|/\*)[^\n]*\n\s*){0,9}(\{|\[\s*([\[\]{"]|$))')
@@ -68,7 +68,7 @@ def _read_records(items: list[SourceItem], name: str, notes: Notes) -> Source:
     for row in table.rows:
         if messages := first_chat(row.cells.values()):
             return Source(name, kind_of_messages(messages), notes, records=table)
-    reason = other_uipath_file(items[0].value)
+    reason = describe_other_uipath_file(items[0].value)
     if len(items) == 1 and reason:
         raise EvalSetError(f"no chat here: {reason}", line=1)
     return Source(name, "JSON records", notes, records=table)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from evalset._document.state import State
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, is_blank, set_at
-from evalset._model.case_facts import readable_facts, with_facts, with_facts_in_step, without_each
+from evalset._model.case_facts import readable_facts, with_facts, with_synced_facts, without_each
 from evalset._model.case_view import read_case
 from evalset._model.criteria import CaseCriteria, holds_facts
 from evalset._model.criteria_edits import implied_criteria, without_criteria
@@ -258,5 +258,5 @@ def _with_facts_following_edit(id: str, attaching: Json, base: Json, editing: Js
     """Update the facts of the side that attached Key facts for the other's edit of the answer."""
     path, entry = CaseCriteria(attaching).path(id), CaseCriteria(attaching).entries[id]
     before, after = set_at(base, path, entry), set_at(editing, path, entry)
-    followed = with_facts_in_step(before, after, partial(read_case, format="v1"))
+    followed = with_synced_facts(before, after, partial(read_case, format="v1"))
     return set_at(attaching, path, CaseCriteria(followed).entries[id])

@@ -199,7 +199,7 @@ class _SetMerger:
         # One side made the case skip an evaluator, whose criteria are now the only copy.
         criteria = CaseCriteria(merged.ours)
         removed = removed_entries(base, ours, theirs)
-        needed = [id for id in removed if id in criteria.running(self._evaluators)]
+        needed = [id for id in removed if id in criteria.running_evaluators(self._evaluators)]
         if not needed:
             needed = edits_for_removed_evaluators(base, ours, theirs)
         if needed and not merged.conflicts:

@@ -52,7 +52,7 @@ class _Merger:
         if equal(base, ours, EXACT):
             return theirs
         if isinstance(base, dict) and isinstance(ours, dict) and isinstance(theirs, dict):
-            return self._merge_objects(base, ours, theirs, path, zone.of(ours))
+            return self._merge_objects(base, ours, theirs, path, zone.inside(ours))
         if isinstance(ours, list) and isinstance(theirs, list):
             merged = self._merge_by_name(base, ours, theirs, path)
             if merged is None and isinstance(base, list):

@@ -12,7 +12,7 @@ from evalset._features.runs.answer import Answer, has_same_input, read_answer
 from evalset._features.runs.pairing import pair_messages
 from evalset._features.runs.results import CaseResult
 from evalset._json.values import Json, JsonObject, kind_of, remove_at, set_at
-from evalset._model.case_facts import with_facts_in_step
+from evalset._model.case_facts import with_synced_facts
 from evalset._model.case_view import CaseView
 from evalset._model.equivalence import equal, without_generated
 from evalset._model.evaluators import Evaluator
@@ -109,14 +109,14 @@ def adopt(
     outdated = [drift for drift in find_drifts(adopted, evaluators) if drift.path not in custom]
     for drift in outdated:
         case = set_at(case, drift.path, drift.derived)
-    case = with_facts_in_step(view.raw, case, view.reread)
+    case = with_synced_facts(view.raw, case, view.reread)
     return Adoption(case, losses, bool(outdated))
 
 
 def _compares_raw_output(view: CaseView, evaluators: Mapping[str, Evaluator]) -> bool:
     """Tell whether the case's evaluators need the output in the framework's own shape."""
-    scorers = [evaluators[id] for id in view.criteria.running(evaluators)]
-    if view.expected or any(each.reads_any_reply for each in scorers):
+    scorers = [evaluators[id] for id in view.criteria.running_evaluators(evaluators)]
+    if view.expected or any(each.is_same_answer for each in scorers):
         return False
     return any(each.compares_json or each.targets for each in scorers)
 
@@ -126,7 +126,7 @@ def _with_whole(view: CaseView, answer: Answer, losses: list[str]) -> JsonObject
     if not isinstance(answer.rest, storable_types):
         kind = kind_of(answer.rest)
         raise EvalSetError(f"The output is {kind}, which a {view.format} set cannot expect.")
-    if answer.raws is None and view.response.groups:
+    if answer.raws is None and view.response.is_stored:
         case, is_v1 = view.raw, view.response_dialect is V1_MESSAGES
         for copy in view.response.shown:
             case = remove_at(case, copy.path if is_v1 else copy.path[:-1])

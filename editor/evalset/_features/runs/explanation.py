@@ -163,7 +163,7 @@ def _explain_score(score: Score, evaluator: Evaluator | None, result: CaseResult
     # These evaluators give both whole values as their reason, in Python's notation, or no reason.
     if evaluator.reads_calls:
         return low._replace(reason="the tool calls do not meet its criteria", shows_calls=True)
-    if evaluator.compares_json or evaluator.reads_any_reply:
+    if evaluator.compares_json or evaluator.is_same_answer:
         added_reason = _added_reason(score, evaluator)
         if added_reason:
             return low._replace(reason=added_reason)
@@ -176,7 +176,7 @@ def _added_reason(score: Score, evaluator: Evaluator) -> str:
     """Keep a reason that says more than the differences do."""
     if not evaluator.traits.gives_reasons:
         return score.reason  # only evalset gives one
-    if evaluator.reads_any_reply:
+    if evaluator.is_same_answer:
         advice = [text for text in (UNSEEN_CALLS, UNSEEN_ARGUMENTS) if text in score.reason]
         return " ".join(advice)
     return ""
@@ -185,13 +185,13 @@ def _added_reason(score: Score, evaluator: Evaluator) -> str:
 def _differences_read_by(
     evaluator: Evaluator | None, view: CaseView, outcome: Outcome
 ) -> list[PartPair]:
-    if evaluator and evaluator.reads and evaluator.reads_calls:
-        criterion = view.criteria.expectation(evaluator, evaluator.reads).value
-        return _tool_differences(evaluator.reads, criterion, outcome.calls)
+    if evaluator and evaluator.criterion_key and evaluator.reads_calls:
+        criterion = view.criteria.expectation(evaluator, evaluator.criterion_key).value
+        return _tool_differences(evaluator.criterion_key, criterion, outcome.calls)
     if evaluator and evaluator.reads_facts:  # its reason names the calls, but not the words
         texts = [pair for pair in compare_answer(view, outcome) if pair.kind is PartKind.TEXT]
         return [pair for pair in texts if pair.differs and pair.actual][-1:]
-    reads_expected_output = evaluator is None or evaluator.reads in (OUTPUT, None)
+    reads_expected_output = evaluator is None or evaluator.criterion_key in (OUTPUT, None)
     expects_output = view.expected or not is_blank(side_value(view, "output"))
     if not (reads_expected_output and expects_output):
         return []
@@ -205,7 +205,7 @@ def _is_read_by(evaluator: Evaluator, pair: PartPair, view: CaseView) -> bool:
     if evaluator.targets:
         key = pair.label if pair.kind is PartKind.OUTPUT else RESPONSE_KEY
         return any(target_path(target)[:1] == (key,) for target in evaluator.targets)
-    if not evaluator.reads_any_reply:
+    if not evaluator.is_same_answer:
         return True
     if pair.kind is PartKind.JSON:
         return False

@@ -99,7 +99,7 @@ class StaleCheck:
         unused = [id for id in attached if id in self._workspace.evaluators and id not in scored]
         if not unused or result.grade is not Grade.PASSED:
             return False
-        return bool(CaseCriteria(result.case.node.peek(), result.format).running(unused))
+        return bool(CaseCriteria(result.case.node.peek(), result.format).running_evaluators(unused))
 
     def _compare(self, case: DocumentCase, result: CaseResult) -> ChangeSinceRun | None:
         fingerprint = self._fingerprint(case, result)

@@ -116,7 +116,7 @@ def _why_no_answer(run: Outcome) -> str:
 
 def _has_same_simulation(view: CaseView, last: CaseResult) -> bool:
     before = Simulation(last.case.node.peek(), last.format)
-    return equal(view.simulation.effect, before.effect, EXACT)
+    return equal(view.simulation.effective_settings, before.effective_settings, EXACT)
 
 
 def _recorded_answer(run: Outcome) -> GivenAnswer:

@@ -104,7 +104,7 @@ def _counted_rows(entry: RunnerEntry, case: DocumentCase, format: Format) -> lis
         criteria = CaseCriteria(case.node.peek(), format)
         should_have_run = list(placeholders)
         if criteria.is_readable:
-            should_have_run = criteria.running(placeholders)
+            should_have_run = criteria.running_evaluators(placeholders)
         for id in should_have_run:
             rows[id] = placeholders[id]
     return list(rows.values())

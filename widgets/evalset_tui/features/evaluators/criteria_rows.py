@@ -100,7 +100,7 @@ def _evaluator_rows(session: Session, view: CaseView, evaluator_id: str) -> list
     rows = []
     for key in keys:
         # A legacy evaluator requires both keys but reads one. Show the other only if it is missing.
-        is_unread = keys == LEGACY_CRITERIA and key != evaluator.reads
+        is_unread = keys == LEGACY_CRITERIA and key != evaluator.criterion_key
         if not is_unread or get_field(entry, key) is None:
             rows += _key_rows(view, evaluator, key)
     return rows

@@ -91,14 +91,14 @@ def _comparison(session: Session, evaluator: Evaluator) -> list[Paragraph]:
         return [Paragraph("Nothing: it is not attached to this set.")]
     if view is None:
         return [Paragraph("No readable case is selected.", "muted")]
-    if not view.criteria.running([evaluator.id]):
+    if not view.criteria.running_evaluators([evaluator.id]):
         return [Paragraph("Nothing: this case skips it.")]
     if evaluator.reads_facts:
         return _facts(view, evaluator)
-    if evaluator.reads is None:
+    if evaluator.criterion_key is None:
         criteria = view.criteria.entries.get(evaluator.id) or evaluator.default_criteria
         return [Paragraph("Its code decides. It gets these criteria:"), _value_paragraph(criteria)]
-    return _expectation(view, evaluator, evaluator.reads)
+    return _expectation(view, evaluator, evaluator.criterion_key)
 
 
 def _facts(view: CaseView, evaluator: Evaluator) -> list[Paragraph]:

@@ -33,7 +33,7 @@ async def offer_starter(session: Session) -> None:
     output = AgentOutput(workspace.agent(), selected_entry_point(document.state.header))
     is_chat = session.view is None or session.view.is_conversation
     attached = document.context.attached
-    candidates = [each for each in attached if not each.reads_any_reply] if is_chat else []
+    candidates = [each for each in attached if not each.is_same_answer] if is_chat else []
 
     def find_unsuitable() -> list[Evaluator]:
         return [evaluator for evaluator in candidates if output.hides_reply_from(evaluator)]

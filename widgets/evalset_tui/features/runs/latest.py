@@ -167,7 +167,9 @@ class LatestResults:
         attached = evaluator_ids(state.header)
         if attached != entry.attached:
             criteria = CaseCriteria(case.node.peek(), state.format)
-            if set(criteria.running(attached)) != set(criteria.running(entry.attached)):
+            if set(criteria.running_evaluators(attached)) != set(
+                criteria.running_evaluators(entry.attached)
+            ):
                 return EVALUATORS_CHANGED
         return PARTLY_SCORED if entry.is_partial_pass else ""
 

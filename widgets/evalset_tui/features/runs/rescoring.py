@@ -191,7 +191,7 @@ class AutomaticRescoring:
         attached = evaluator_ids(state.header)
         used: set[str] = set()
         for case in cases:
-            used.update(CaseCriteria(case.node.peek(), state.format).running(attached))
+            used.update(CaseCriteria(case.node.peek(), state.format).running_evaluators(attached))
         return used
 
     def _offline_evaluators(self) -> set[str]:

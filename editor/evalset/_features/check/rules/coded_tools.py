@@ -72,7 +72,7 @@ def _may_hide_arguments(context: CheckContext) -> bool:
 
 def _calls_in_criteria(checked: CheckedCase) -> Iterator[tuple[str, Json, JsonPath]]:
     for evaluator_id, scorer in checked.context.scorers.items():
-        if scorer.reads != ARGUMENTS or scorer.is_on("subset"):
+        if scorer.criterion_key != ARGUMENTS or scorer.is_on("subset"):
             continue
         path = checked.criteria.path(evaluator_id, ARGUMENTS)
         calls = get_at(checked.case, path)

@@ -66,7 +66,7 @@ def _legacy_entry_problems(
         if error.is_missing and entry:
             blank: Json = {} if error.path == (OUTPUT,) else ""
             value = get_field(case, str(error.path[0])) or blank
-            decides_score = error.path == (scorer.reads,)
+            decides_score = error.path == (scorer.criterion_key,)
             fix = put(error_path, value, is_certain=not decides_score)
         message = f"{error.message}: the legacy evaluator {name} needs it, or the case fails"
         yield Problem("bad-criteria", error_path, message, fix)
@@ -76,7 +76,7 @@ def _entry_problems(
     entry: JsonObject, path: JsonPath, scorer: Evaluator, case: JsonObject
 ) -> Problems:
     name = quoted(scorer.name)
-    key = actual_key(entry, str(scorer.reads))
+    key = actual_key(entry, str(scorer.criterion_key))
     key_path = (*path, key)
     own_output = get_field(case, OUTPUT)
     uses_own_output = scorer.reads_output and own_output is not None and OUTPUT not in entry

@@ -110,7 +110,7 @@ def _needs_output(checked: CheckedCase, view: CaseView, running: list[str]) -> b
     if running and all(id in checked.context.scorers for id in running):
         return False
     # Without its file, an evaluator might read any expectation that the case has.
-    if view.response.groups:
+    if view.response.is_stored:
         return True
     if not checked.traits.has_criteria or not running:
         return not view.behavior.value
@@ -168,7 +168,7 @@ def _tool_spellings(view: CaseView, scorer: Evaluator) -> Problems:
             called_as = sanitize_tool_name(call.name)
             if not called_as or called_as == call.name:
                 continue
-            calls_key, _ = turn.dialect.slots(turn.raw, "call")
+            calls_key, _ = turn.dialect.item_indexes(turn.raw, "call")
             name_path = (turn.number, calls_key, number, "name")
             paths = [(*copy.path, *name_path) for copy in view.response.shown]
             edits = tuple(FixEdit("put", path, called_as) for path in paths)

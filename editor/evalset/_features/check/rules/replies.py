@@ -214,7 +214,7 @@ def _lowers_a_score(path: JsonPath, copy_paths: list[JsonPath], checked: Checked
     # JSON similarity scores only the values that the expected output has.
     has_value = get_at(checked.case, path, []) not in ([], {})
     for scorer in checked.running_scorers():
-        by_value = scorer.compares_json or (scorer.reads_any_reply and inner[0] != RESPONSE_KEY)
+        by_value = scorer.compares_json or (scorer.is_same_answer and inner[0] != RESPONSE_KEY)
         sees_difference = scorer.is_exact or (has_value and by_value)
         if not sees_difference:
             continue

@@ -26,7 +26,7 @@ def same_answer_problems(checked: CheckedCase) -> Problems:
         return  # The agent does not reply in its framework's way.
     for id in checked.running_ids():
         evaluator = context.evaluators.get(id)
-        if evaluator and evaluator.reads_any_reply:
+        if evaluator and evaluator.is_same_answer:
             yield from _outdated_code(checked, evaluator, framework)
             yield from _several_texts(checked, evaluator, framework)
 

@@ -18,11 +18,11 @@ def search_texts_found_elsewhere(checked: CheckedCase) -> Problems:
     context, view = checked.context, checked.view
     if view is None or view.prompt is None:
         return
-    for id in checked.criteria.running(context.scorers):
+    for id in checked.criteria.running_evaluators(context.scorers):
         evaluator = context.scorers[id]
-        if evaluator.reads is None or not evaluator.searches_text:
+        if evaluator.criterion_key is None or not evaluator.searches_text:
             continue
-        path, text, _ = checked.criteria.expectation(evaluator, evaluator.reads)
+        path, text, _ = checked.criteria.expectation(evaluator, evaluator.criterion_key)
         if not isinstance(text, str) or not text.strip():
             continue
         yield from context.output.read_source()

@@ -126,9 +126,9 @@ def _unusable_in_legacy(scorer: Evaluator, path: JsonPath) -> Problem | None:
             f"every case; convert the set to v1, then run evalset attach --evaluator {scorer.id}"
         )
         return Problem("bad-criteria", path, message)
-    if scorer.reads not in LEGACY_CRITERIA:
+    if scorer.criterion_key not in LEGACY_CRITERIA:
         message = (
-            f'{quoted(scorer.name)} needs "{scorer.reads}", which a legacy case cannot'
+            f'{quoted(scorer.name)} needs "{scorer.criterion_key}", which a legacy case cannot'
             " give, so every case fails; convert the set to v1"
         )
         return Problem("bad-criteria", path, message)
