@@ -57,7 +57,7 @@ def reverted(before, after):
         if diff.is_same:
             return "".join(document.state.chunks())
         with document.edit("Revert") as transaction:
-            if diff.changed:
+            if diff.changed_rows:
                 revert_in_header(transaction, diff, diff.changes[:1], document.context)
             elif (case := diff.differing[0]).changes:
                 revert_change(transaction, diff, case, case.changes[0], document.context)

@@ -28,7 +28,7 @@ from evalset._features.audit.findings import (
     Audit,
     AuditVerdict,
     FindingGroup,
-    judge,
+    make_audit,
 )
 from evalset._features.audit.scoring import ScoredSet, SkippedCase, count_judge_calls, score_set
 from evalset._features.runs.explanation import LineKind
@@ -102,7 +102,7 @@ def run(arguments: argparse.Namespace) -> int:
             error.file = file
             print_error(error)
             scored = ScoredSet([], [SkippedCase(case, error.message) for case in plan.cases])
-        audit = judge(plan.document, scored, arguments.pass_score)
+        audit = make_audit(plan.document, scored, arguments.pass_score)
         if not arguments.json:
             if audits:
                 emit_styled([[]])  # an empty line between sets
@@ -114,7 +114,7 @@ def run(arguments: argparse.Namespace) -> int:
     results = [audit for _, audit in audits]
     if len(results) > 1:
         print_message(_total(results))
-    if has_error or not any(audit.audited for audit in results):
+    if has_error or not any(audit.audited_count for audit in results):
         return FAILED
     return FOUND_PROBLEMS if any(audit.groups for audit in results) else OK
 
@@ -140,7 +140,7 @@ def _total(audits: list[Audit]) -> str:
         is_conditional = audit.verdict is AuditVerdict.SOUND and audit.fixed_wording
         counts[_FIXED_WORDING if is_conditional else _VERDICT_TEXTS[audit.verdict]] += 1
     verdicts = ", ".join(f"{count:,} {text}" for text, count in counts.items() if count)
-    audited = sum(audit.audited for audit in audits)
+    audited = sum(audit.audited_count for audit in audits)
     not_audited = sum(len(audit.not_audited) for audit in audits)
     return (
         f"{pluralize(len(audits), 'set')}: {verdicts}; "
@@ -155,9 +155,9 @@ def _lines(file: str, audit: Audit) -> Iterator[StyledLine]:
         yield []
     for warning in report.warnings(audit):
         yield [("! ", "yellow"), (one_line(warning), "")]
-    yield [(report.summary(audit), "green" if report.is_wholly_sound(audit) else "bold")]
-    if audit.threshold:
-        yield [(report.threshold_advice(audit.threshold), "")]
+    yield [(report.summary(audit), "green" if report.is_sound_for_any_wording(audit) else "bold")]
+    if audit.suggested_pass_score:
+        yield [(report.pass_score_advice(audit.suggested_pass_score), "")]
 
 
 def _group_lines(group: FindingGroup) -> Iterator[StyledLine]:

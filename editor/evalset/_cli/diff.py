@@ -68,7 +68,7 @@ def _verdict(diff: SetDiff) -> str:
     sentences = []
     if diff.changed_evaluators:
         sentences.append(f"{pluralize(len(diff.changed_evaluators), 'evaluator file')} changed.")
-    if diff.changed:
+    if diff.changed_rows:
         sentences.append("The set's own keys changed.")
     return " ".join([*sentences, f"Cases: {diff.tally()}."])
 

@@ -4,7 +4,7 @@ import pytest
 
 from evalset._document.document import Document
 from evalset._features.audit.answer import AnswerCall, MadeUpAnswer
-from evalset._features.audit.real_shape import Surroundings, find_shape, real_output
+from evalset._features.audit.real_shape import OutputContext, find_shape, real_output
 from evalset._json.values import get_at, walk
 from evalset._model.messages import USER, Call, ChatMessage, Result
 from frameworks import recordings
@@ -31,7 +31,7 @@ def test_every_value_is_where_the_framework_puts_it(name, tmp_path):
     assert find_shape(empty_set(tmp_path), [recorded]) is shape
 
     last_call = Call(*CALL, Result({"status": "shipped"}))
-    made_up = real_output(ANSWER, Surroundings(shape, [ChatMessage(USER, (PROMPT,))], [last_call]))
+    made_up = real_output(ANSWER, OutputContext(shape, [ChatMessage(USER, (PROMPT,))], [last_call]))
     assert made_up.keys() == recorded.keys()
     assert len(made_up.get("messages", ())) == len(recorded.get("messages", ()))
     for path, value in walk(made_up):

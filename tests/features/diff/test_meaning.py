@@ -169,7 +169,7 @@ def test_the_agent_can_tell_10_from_10_point_0(holding):
     whole, fraction = holding(10), holding(10.0)
     for before in (whole, converted(whole, "v1")):
         for after in (fraction, converted(fraction, "v1"))[: 1 + (before is not whole)]:
-            [row] = compared(before, after).cases[0].changed
+            [row] = compared(before, after).cases[0].changed_rows
             [old], [new] = row.texts()
             assert ("10.0" in old, "10.0" in new) == (False, True)
             assert "10.0" not in reverted(before, after)

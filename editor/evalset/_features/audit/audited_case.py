@@ -10,7 +10,7 @@ from evalset._features.audit.checks import Check, why_not_run
 from evalset._features.audit.expected_calls import calls_in_criteria, calls_in_reply
 from evalset._features.audit.expected_output import expected_outputs
 from evalset._features.audit.past_runs import PastRuns
-from evalset._features.audit.real_shape import Surroundings, find_shape
+from evalset._features.audit.real_shape import OutputContext, find_shape
 from evalset._formats.conversion import convert_case
 from evalset._formats.validation import case_problems
 from evalset._json.values import ABSENT, Json, get_at, walk
@@ -37,8 +37,10 @@ class AuditedCase(NamedTuple):
     checks: list[Check]
     left_out: dict[str, str]  # the names of its other evaluators, each with the reason
     evaluator_count: int  # runnable plus left out
-    surroundings: Surroundings
-    is_sketched: bool  # it expects no text, so the right answer has only the required words
+    output_context: OutputContext
+    has_only_required_words: (
+        bool  # it expects no text, so the right answer has only the required words
+    )
 
     @property
     def judges(self) -> set[str]:
@@ -93,7 +95,9 @@ class CaseReader:
 
         last_answer = self._past.last_answer(case)
         input_messages = [turn.message for turn in view.input_turns]
-        around = Surroundings(self._shape, input_messages, last_answer.calls if last_answer else ())
+        around = OutputContext(
+            self._shape, input_messages, last_answer.calls if last_answer else ()
+        )
         return AuditedCase(case, view, answers, known, left_out, len(running), around, bool(sketch))
 
     def _as_v1(self, raw: Json) -> CaseView:

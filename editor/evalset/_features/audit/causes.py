@@ -6,7 +6,7 @@ from evalset._features.audit.answer import has_reply
 from evalset._features.audit.checks import Check
 from evalset._features.audit.real_shape import ReplyShape
 from evalset._features.audit.scoring import ScoredMutation
-from evalset._features.audit.wrong_answers import misses_target, texts_in
+from evalset._features.audit.wrong_answers import has_unknown_target, texts_in
 from evalset._json.values import ABSENT, get_at
 
 _ADD_FACTS = "Require what is missing as a key fact, and detach evaluators that add nothing."
@@ -89,10 +89,10 @@ class Cause(Enum):
     LENIENT_JUDGE = ("lenient-judge", "A judge lets a wrong answer pass.", _OTHER_JUDGE)
     UNNOTICED = ("unnoticed", "No evaluator notices the difference.", _ADD_FACTS)
 
-    def __init__(self, json_name: str, text: str, by_hand: str) -> None:
+    def __init__(self, json_name: str, text: str, manual_remedy: str) -> None:
         self.json_name = json_name
         self.text = text
-        self.by_hand = by_hand
+        self.manual_remedy = manual_remedy
 
 
 def why_own_answer_fails(right: ScoredMutation) -> Cause:
@@ -123,7 +123,7 @@ def why_rewording_fails(reworded: ScoredMutation) -> Cause:
 def why_wrong_answer_passes(wrong: ScoredMutation, pass_score: float) -> Cause:
     checks = wrong.audited.checks
     lowest = min(wrong.score_from(check) for check in checks)
-    if blind_evaluators(wrong):
+    if evaluators_passing_without_target(wrong):
         return Cause.MISSING_TARGET
     if checks_that_found_it_elsewhere(wrong):
         return Cause.FOUND_ELSEWHERE
@@ -135,14 +135,14 @@ def why_wrong_answer_passes(wrong: ScoredMutation, pass_score: float) -> Cause:
         return Cause.FACTS_KEPT
     if lowest < 100:
         return Cause.PARTIAL_CREDIT
-    if any(map(misses_target, checks)):
+    if any(map(has_unknown_target, checks)):
         return Cause.UNKNOWN_TARGET
     return Cause.UNNOTICED
 
 
 def checks_of_other_shape(right: ScoredMutation) -> list[Check]:
     """Find the evaluators that expect UiPath's messages from an agent that returns none."""
-    if right.audited.surroundings.shape is ReplyShape.UIPATH:
+    if right.audited.output_context.shape is ReplyShape.UIPATH:
         return []
     comparing = [check for check in right.unsatisfied if check.evaluator.compares_json]
     return [check for check in comparing if has_reply(check.expected_output)]
@@ -160,11 +160,11 @@ def checks_that_found_it_elsewhere(wrong: ScoredMutation) -> list[Check]:
     return found
 
 
-def blind_evaluators(wrong: ScoredMutation) -> list[str]:
+def evaluators_passing_without_target(wrong: ScoredMutation) -> list[str]:
     """Name the evaluators that gave 100 because the answer lacks their target key."""
     names = []
     for check in wrong.audited.checks:
-        if not check.passes_without_target or misses_target(check):
+        if not check.passes_without_target or has_unknown_target(check):
             continue
         lacks_target = get_at(wrong.answer.output, check.paths[0], ABSENT) is ABSENT
         if lacks_target and wrong.score_from(check) == 100:

@@ -51,7 +51,7 @@ class AuditFinding(NamedTuple):
     @property
     def score(self) -> float:
         """The mean. If some evaluators did not run, the bound that makes the finding certain."""
-        return self.faulty.lowest if self.is_false_pass else self.faulty.highest
+        return self.faulty.lowest_mean if self.is_false_pass else self.faulty.highest_mean
 
 
 class FindingGroup(NamedTuple):
@@ -65,26 +65,26 @@ class FindingGroup(NamedTuple):
     @property
     def advice(self) -> str:
         planned = [finding.remedy for finding in self.findings if finding.remedy]
-        return f"{remedies.remedy_title(planned)}." if planned else self.cause.by_hand
+        return f"{remedies.remedy_title(planned)}." if planned else self.cause.manual_remedy
 
 
 class Audit(NamedTuple):
     pass_score: float
     groups: list[FindingGroup]
-    audited: int  # cases
+    audited_count: int
     not_audited: list[SkippedCase]
-    left_out: Counter[tuple[str, str]]  # evaluator and reason, with the number of audited cases
-    unread: list[DocumentCase]  # audited cases whose reply could have any text
-    sketched: list[DocumentCase]  # audited cases that require words, but expect no text
-    tolerant: list[DocumentCase]  # audited cases with no finding, in which a near miss passes
-    reworded: int  # the cases that were tried with a right answer in other words
-    rejecting: list[DocumentCase]  # those that fail it
-    fixed_wording: list[DocumentCase]  # those of them whose wording has not been seen to vary
-    caught: int  # wrong answers
-    undecided: int  # those that an evaluator which did not run would decide
-    tried: int
-    threshold: int | None  # a pass score that only the right answers reach, if there are findings
-    blind_spots: list[ScoredMutation]  # empty answers that are caught, but not by every evaluator
+    left_out: Counter[tuple[str, str]]  # the number of audited cases, by evaluator and reason
+    with_unread_text: list[DocumentCase]  # audited cases whose reply could have any text
+    without_expected_text: list[DocumentCase]  # audited cases that only require some words
+    passing_near_miss: list[DocumentCase]  # cases with no finding, in which a near miss passes
+    reworded_count: int  # the cases that were tried with a right answer in other words
+    failing_rewording: list[DocumentCase]  # the cases in which such an answer fails
+    fixed_wording: list[DocumentCase]  # of those, the cases whose wording was not seen to vary
+    wrong_count: int  # the wrong answers that were tried
+    caught_count: int  # the wrong answers that fail
+    undecided_count: int  # the wrong answers that depend on an evaluator that did not run
+    suggested_pass_score: int | None  # a better pass score, which only right answers reach
+    partly_passing_empty: list[ScoredMutation]  # empty answers that fail, but get 100 somewhere
     limits: Sequence[CaseLimit]  # why the real agent cannot be scored as the audit assumes
     judge_model: str  # empty if the judges were not tried
 
@@ -92,17 +92,24 @@ class Audit(NamedTuple):
     def verdict(self) -> AuditVerdict:
         if self.groups:
             return AuditVerdict.FINDINGS
-        if not self.audited:
+        if not self.audited_count:
             return AuditVerdict.NOT_AUDITED
-        gaps = (self.not_audited, self.left_out, self.unread, self.sketched, self.tolerant)
-        return AuditVerdict.PARTLY_AUDITED if any(gaps) or self.limits else AuditVerdict.SOUND
+        gaps = (
+            self.not_audited,
+            self.left_out,
+            self.with_unread_text,
+            self.without_expected_text,
+            self.passing_near_miss,
+            self.limits,
+        )
+        return AuditVerdict.PARTLY_AUDITED if any(gaps) else AuditVerdict.SOUND
 
     def remedies_of_kind(self, kind: RemedyKind) -> list[CaseRemedy]:
         groups = [group for group in self.groups if group.remedy is kind]
         return [each.remedy for group in groups for each in group.findings if each.remedy]
 
 
-def judge(document: Document, scored_set: ScoredSet, pass_score: float) -> Audit:
+def make_audit(document: Document, scored_set: ScoredSet, pass_score: float) -> Audit:
     audited: list[ScoredCase] = []
     not_audited = list(scored_set.skipped)
     findings: list[AuditFinding] = []
@@ -120,7 +127,7 @@ def judge(document: Document, scored_set: ScoredSet, pass_score: float) -> Audit
     not_audited.sort(key=lambda skipped: document.state.position(skipped.case.key) or 0)
 
     wrong = [mutation for scored in audited for mutation in scored.wrong]
-    caught = [mutation for mutation in wrong if mutation.highest < pass_score]
+    caught = [mutation for mutation in wrong if mutation.highest_mean < pass_score]
     empty = [mutation for mutation in caught if mutation.kind is MutationKind.EMPTY]
     rejecting = [scored.case for scored in audited if _rejected_rewordings(scored, pass_score)]
     left_out: Counter[tuple[str, str]] = Counter()
@@ -129,20 +136,26 @@ def judge(document: Document, scored_set: ScoredSet, pass_score: float) -> Audit
     return Audit(
         pass_score=pass_score,
         groups=_grouped(findings),
-        audited=len(audited),
+        audited_count=len(audited),
         not_audited=not_audited,
         left_out=left_out,
-        unread=[scored.case for scored in audited if _allows_any_text(scored.right)],
-        sketched=[scored.case for scored in audited if scored.right.audited.is_sketched],
-        tolerant=[scored.case for scored in audited if _only_near_miss_passes(scored, pass_score)],
-        reworded=sum(bool(scored.reworded) for scored in audited),
-        rejecting=rejecting,
+        with_unread_text=[scored.case for scored in audited if _allows_any_text(scored.right)],
+        without_expected_text=[
+            scored.case for scored in audited if scored.right.audited.has_only_required_words
+        ],
+        passing_near_miss=[
+            scored.case for scored in audited if _only_near_miss_passes(scored, pass_score)
+        ],
+        reworded_count=sum(bool(scored.reworded) for scored in audited),
+        failing_rewording=rejecting,
         fixed_wording=[case for case in rejecting if case.key not in scored_set.varying],
-        caught=len(caught),
-        undecided=sum(mutation.is_undecided(pass_score) for mutation in wrong),
-        tried=len(wrong),
-        threshold=_separating_score(audited, scored_set, pass_score),
-        blind_spots=[mutation for mutation in empty if causes.blind_evaluators(mutation)],
+        caught_count=len(caught),
+        undecided_count=sum(mutation.is_undecided(pass_score) for mutation in wrong),
+        wrong_count=len(wrong),
+        suggested_pass_score=_separating_score(audited, scored_set, pass_score),
+        partly_passing_empty=[
+            mutation for mutation in empty if causes.evaluators_passing_without_target(mutation)
+        ],
         limits=scored_set.limits,
         judge_model=scored_set.judge_model,
     )
@@ -150,11 +163,11 @@ def judge(document: Document, scored_set: ScoredSet, pass_score: float) -> Audit
 
 def _fails_own_answer(right: ScoredMutation, pass_score: float) -> bool:
     """A judge seldom gives full marks, so it need only let the answer pass."""
-    return bool(right.unsatisfied) or right.highest < pass_score
+    return bool(right.unsatisfied) or right.highest_mean < pass_score
 
 
 def _rejected_rewordings(scored: ScoredCase, pass_score: float) -> list[ScoredMutation]:
-    return [mutation for mutation in scored.reworded if mutation.highest < pass_score]
+    return [mutation for mutation in scored.reworded if mutation.highest_mean < pass_score]
 
 
 def _findings_of_case(
@@ -170,7 +183,7 @@ def _findings_of_case(
         cause = causes.why_rewording_fails(reworded)
         findings.append(AuditFinding(FindingCode.RIGHT_ANSWER_FAILS, cause, right, reworded))
     for wrong in scored.wrong:
-        if wrong.lowest >= pass_score:
+        if wrong.lowest_mean >= pass_score:
             cause = causes.why_wrong_answer_passes(wrong, pass_score)
             findings.append(AuditFinding(FindingCode.WRONG_ANSWER_PASSES, cause, right, wrong))
     return findings
@@ -210,7 +223,7 @@ def _allows_any_text(right: ScoredMutation) -> bool:
 
 def _only_near_miss_passes(scored: ScoredCase, pass_score: float) -> bool:
     def any_passes(mutations: Sequence[ScoredMutation]) -> bool:
-        return any(mutation.lowest >= pass_score for mutation in mutations)
+        return any(mutation.lowest_mean >= pass_score for mutation in mutations)
 
     return any_passes(scored.near_misses) and not any_passes(scored.wrong)
 
@@ -230,10 +243,10 @@ def _separating_score(
     """Find the lowest pass score that fails every wrong answer, if the right ones reach it."""
     wrong_scores, right_scores = [], []
     for scored in cases:
-        wrong_scores += [mutation.highest for mutation in scored.wrong]
-        right_scores.append(scored.right.lowest)
+        wrong_scores += [mutation.highest_mean for mutation in scored.wrong]
+        right_scores.append(scored.right.lowest_mean)
         if scored.case.key in scored_set.varying:
-            right_scores += [mutation.lowest for mutation in scored.reworded]
+            right_scores += [mutation.lowest_mean for mutation in scored.reworded]
     if not wrong_scores or max(wrong_scores) < pass_score:
         return None
     score = math.floor(max(wrong_scores)) + 1

@@ -74,7 +74,7 @@ def find_shape(document: Document, real_outputs: Iterable[Json]) -> ReplyShape:
     return by_framework
 
 
-class Surroundings(NamedTuple):
+class OutputContext(NamedTuple):
     """What the agent's output has for one case, besides the answer."""
 
     shape: ReplyShape
@@ -82,7 +82,7 @@ class Surroundings(NamedTuple):
     last_calls: Sequence[Call]  # of the case's last run, with their results
 
 
-def real_output(answer: MadeUpAnswer, around: Surroundings) -> JsonObject:
+def real_output(answer: MadeUpAnswer, around: OutputContext) -> JsonObject:
     output: JsonObject = answer.output
     if around.shape is ReplyShape.UIPATH or not has_reply(output):
         return output
@@ -128,7 +128,7 @@ def _llamaindex_output(text: str, answer: MadeUpAnswer) -> JsonObject:
     }
 
 
-def _with_results(message: ChatMessage, answer: MadeUpAnswer, around: Surroundings) -> ChatMessage:
+def _with_results(message: ChatMessage, answer: MadeUpAnswer, around: OutputContext) -> ChatMessage:
     """Give each call the result from the criteria, the last run or the history, in that order."""
     known = [
         Call(call.name, call.arguments, Result(call.output)) for call in answer.calls if call.output

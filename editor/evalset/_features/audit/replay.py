@@ -70,4 +70,4 @@ def _given_answer(audited: AuditedCase, answer: MadeUpAnswer) -> GivenAnswer:
         tool_span(call.name, call.arguments, {"content": call.output}, call.id)
         for call in answer.calls
     ]
-    return GivenAnswer(real_output(answer, audited.surroundings), spans or [_AGENT_SPAN])
+    return GivenAnswer(real_output(answer, audited.output_context), spans or [_AGENT_SPAN])

@@ -6,7 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from evalset._base.text import pluralize, quoted_list
 from evalset._document.state import DocumentCase
 from evalset._features.audit.answer import MadeUpAnswer, call_paths
-from evalset._features.audit.causes import Cause, blind_evaluators, checks_that_found_it_elsewhere
+from evalset._features.audit.causes import (
+    Cause,
+    checks_that_found_it_elsewhere,
+    evaluators_passing_without_target,
+)
 from evalset._features.audit.findings import (
     Audit,
     AuditFinding,
@@ -71,7 +75,7 @@ def finding_lines(finding: AuditFinding) -> list[ReportLine]:
             label = f"{check.evaluator.name} finds"
             lines.append(ReportLine.plain(LineKind.NOTE, label, write(check.criterion, INLINE)))
     elif finding.cause is Cause.OTHER_SHAPE:
-        output = write(real_output(right, faulty.audited.surroundings), INLINE)
+        output = write(real_output(right, faulty.audited.output_context), INLINE)
         lines.append(ReportLine.plain(LineKind.NOTE, "the agent would return", output))
     elif finding.code is FindingCode.CANNOT_PASS or finding.cause is Cause.NARROW_FACT:
         lines += _failures(faulty)
@@ -102,7 +106,7 @@ def _failures(failed: ScoredMutation) -> Iterator[ReportLine]:
             yield ReportLine.plain(LineKind.NOTE, name, "expects another answer")
             yield from differences
             continue
-        given = real_output(failed.answer, failed.audited.surroundings)
+        given = real_output(failed.answer, failed.audited.output_context)
         if check.reads_calls:
             given = _calls(failed.answer)
         verb = "forbids" if check.is_negated else "wants"
@@ -115,14 +119,14 @@ def _calls(answer: MadeUpAnswer) -> JsonObject:
     return {"calls": ", ".join(listed) or "(none)"}
 
 
-def is_wholly_sound(audit: Audit) -> bool:
+def is_sound_for_any_wording(audit: Audit) -> bool:
     """Tell whether the set is sound for an agent that rewords its answers too."""
     return audit.verdict is AuditVerdict.SOUND and not audit.fixed_wording
 
 
 def summary(audit: Audit) -> str:
-    total = audit.audited + len(audit.not_audited)
-    if not audit.audited:
+    total = audit.audited_count + len(audit.not_audited)
+    if not audit.audited_count:
         return f"Not audited: {'no case could be audited' if total else 'the set has no cases'}."
     sentences = []
     if audit.verdict is AuditVerdict.SOUND:
@@ -130,23 +134,23 @@ def summary(audit: Audit) -> str:
     elif audit.verdict is AuditVerdict.PARTLY_AUDITED:
         condition = " for fixed wording" if audit.fixed_wording else ""
         sentences.append(f"No findings{condition}, but only partly audited.")
-    sentences.append(f"Audited {audit.audited:,} of {pluralize(total, 'case')}.")
-    if audit.tried:
-        share = f"{audit.caught:,} of {pluralize(audit.tried, 'wrong answer')}"
-        percent = 100 * audit.caught // audit.tried
+    sentences.append(f"Audited {audit.audited_count:,} of {pluralize(total, 'case')}.")
+    if audit.wrong_count:
+        share = f"{audit.caught_count:,} of {pluralize(audit.wrong_count, 'wrong answer')}"
+        percent = 100 * audit.caught_count // audit.wrong_count
         pass_score = f"a pass score of {audit.pass_score:g}"
         sentences.append(f"The set catches {share} ({percent}%) at {pass_score}.")
-    if audit.undecided:
-        sentences.append(f"{audit.undecided:,} more depend on evaluators that did not run.")
-    if audit.reworded:
-        share = f"{len(audit.rejecting):,} of {pluralize(audit.reworded, 'case')}"
+    if audit.undecided_count:
+        sentences.append(f"{audit.undecided_count:,} more depend on evaluators that did not run.")
+    if audit.reworded_count:
+        share = f"{len(audit.failing_rewording):,} of {pluralize(audit.reworded_count, 'case')}"
         sentences.append(f"A right answer in other words fails in {share}.")
     if audit.judge_model:
         sentences.append(f"The judges used {audit.judge_model}.")
     return " ".join(sentences)
 
 
-def threshold_advice(score: int) -> str:
+def pass_score_advice(score: int) -> str:
     return (
         f"A pass score of {score} separates right from wrong answers: "
         f"run with --min-case-score {score}, and audit with --pass-score {score}."
@@ -157,13 +161,13 @@ def warnings(audit: Audit) -> Iterator[str]:
     """List what is not a finding, but limits the verdict or deserves a look."""
     for message, cases in _by_reason(audit.limits).items():
         yield f"Not sound with the real agent: {_cases(cases)}: {message}"
-    if audit.blind_spots:
-        empty = audit.blind_spots[0]
-        names, count = blind_evaluators(empty), empty.audited.evaluator_count
+    if audit.partly_passing_empty:
+        empty = audit.partly_passing_empty[0]
+        names, count = evaluators_passing_without_target(empty), empty.audited.evaluator_count
         yield (
             f"An empty answer scores 100 on {len(names):,} of {count:,} evaluators, though its "
-            f"mean is only {score_text(empty.lowest)}: {quoted_list(names)}. "
-            f"{Cause.MISSING_TARGET.text} {Cause.MISSING_TARGET.by_hand}"
+            f"mean is only {score_text(empty.lowest_mean)}: {quoted_list(names)}. "
+            f"{Cause.MISSING_TARGET.text} {Cause.MISSING_TARGET.manual_remedy}"
         )
     if audit.fixed_wording:
         yield (
@@ -182,17 +186,18 @@ def _gaps(audit: Audit) -> Iterator[str]:
         by_use.setdefault((reason, count), []).append(name)
     for (reason, count), names in by_use.items():
         yield f"Not audited: {quoted_list(names)} in {pluralize(count, 'case')}: {reason}."
-    if audit.unread:
-        yield f"Not audited: the reply's text in {_cases(audit.unread)}: no evaluator reads it."
-    if audit.sketched:
+    if audit.with_unread_text:
+        unread = _cases(audit.with_unread_text)
+        yield f"Not audited: the reply's text in {unread}: no evaluator reads it."
+    if audit.without_expected_text:
         yield (
-            f"Not audited: changed values and other words in {_cases(audit.sketched)}: there is "
-            "no expected text to change."
+            "Not audited: changed values and other words in "
+            f"{_cases(audit.without_expected_text)}: there is no expected text to change."
         )
-    if audit.tolerant:
+    if audit.passing_near_miss:
         yield (
-            f"Not audited: small mistakes in {_cases(audit.tolerant)}: an answer with one more "
-            "word, or a number that is a tenth off, passes. If that can be wrong, require key "
+            f"Not audited: small mistakes in {_cases(audit.passing_near_miss)}: an answer with one "
+            "more word, or a number that is a tenth off, passes. If that can be wrong, require key "
             "facts or raise the pass score."
         )
 
@@ -231,7 +236,7 @@ def _finding_json(file: str, finding: AuditFinding, advice: str) -> JsonObject:
         "case": finding.case.name,
         "caseId": finding.case.id,
         "code": finding.code.value,
-        "answer": real_output(answer, audited.surroundings),
+        "answer": real_output(answer, audited.output_context),
         "toolCalls": [{"name": call.name, "args": call.arguments} for call in answer.calls],
         "change": kind.json_name,
         "score": finding.score,
@@ -248,14 +253,14 @@ def _set_json(file: str, audit: Audit) -> JsonObject:
         "fixedWordingOnly": bool(audit.fixed_wording),
         "judgeModel": audit.judge_model or None,
         "passScore": audit.pass_score,
-        "suggestedPassScore": audit.threshold,
-        "audited": audit.audited,
+        "suggestedPassScore": audit.suggested_pass_score,
+        "audited": audit.audited_count,
         "notAudited": len(audit.not_audited),
-        "wrongAnswers": audit.tried,
-        "caught": audit.caught,
-        "undecided": audit.undecided,
-        "rewordedCases": audit.reworded,
-        "rejectingCases": len(audit.rejecting),
+        "wrongAnswers": audit.wrong_count,
+        "caught": audit.caught_count,
+        "undecided": audit.undecided_count,
+        "rewordedCases": audit.reworded_count,
+        "rejectingCases": len(audit.failing_rewording),
         "evaluatorsNotRun": [
             {"evaluator": name, "reason": reason, "cases": count}
             for (name, reason), count in audit.left_out.items()

@@ -19,7 +19,7 @@ from evalset._features.audit.mutation import Mutation, MutationKind
 from evalset._features.audit.past_runs import PastRuns
 from evalset._features.audit.replay import score_answers
 from evalset._features.audit.rewording import rewordings
-from evalset._features.audit.wrong_answers import misses_target, wrong_answers
+from evalset._features.audit.wrong_answers import has_unknown_target, wrong_answers
 from evalset._features.llm.endpoint import Endpoint
 from evalset._features.runs.results import Outcome, Status
 from evalset._features.runs.runner_log import error_summary
@@ -41,12 +41,12 @@ class ScoredMutation(NamedTuple):
         return sum(score.value or 0 for score in self.outcome.scores)
 
     @property
-    def lowest(self) -> float:
+    def lowest_mean(self) -> float:
         """The mean of all the case's evaluators, if those that did not run gave 0."""
         return round(self.total / self.audited.evaluator_count, 8)
 
     @property
-    def highest(self) -> float:
+    def highest_mean(self) -> float:
         """The mean of all the case's evaluators, if those that did not run gave 100."""
         count = self.audited.evaluator_count
         not_run = count - len(self.audited.checks)
@@ -66,7 +66,7 @@ class ScoredMutation(NamedTuple):
 
     def is_undecided(self, pass_score: float) -> bool:
         """Tell whether the evaluators that did not run would decide if it passes."""
-        return self.lowest < pass_score <= self.highest
+        return self.lowest_mean < pass_score <= self.highest_mean
 
 
 class ScoredCase(NamedTuple):
@@ -167,11 +167,11 @@ def _plan_answers(
 def _answers_of_neighbours(cases: Sequence[AuditedCase], position: int) -> list[MadeUpAnswer]:
     steps = range(1, min(_NEIGHBOURS + 1, len(cases)))
     neighbours = [cases[(position + step) % len(cases)] for step in steps]
-    return [each.answers[0] for each in neighbours if not each.is_sketched]
+    return [each.answers[0] for each in neighbours if not each.has_only_required_words]
 
 
 def _rewordings(audited: AuditedCase, right: MadeUpAnswer) -> list[Mutation]:
-    if audited.is_sketched or all(check.reads_calls for check in audited.checks):
+    if audited.has_only_required_words or all(check.reads_calls for check in audited.checks):
         return []
     request = "\n".join(audited.user_texts)
     return rewordings(right, request, is_chat=audited.view.is_conversation)
@@ -194,7 +194,7 @@ def _why_unscored(scored: ScoredCase, document: Document) -> str:
     used = [score.evaluator for score in outcome.scores]
     is_blank = expects_nothing(audited.view.raw, "v1", used, document.evaluators)
     # With a wrong target key the case does expect something, and any answer passes.
-    if is_blank and not outcome.failed and not any(map(misses_target, audited.checks)):
+    if is_blank and not outcome.failed and not any(map(has_unknown_target, audited.checks)):
         return NO_ANSWER
 
     mutations = (scored.right, *scored.reworded, *scored.wrong, *scored.near_misses)

@@ -47,11 +47,11 @@ def wrong_answers(
     checks = audited.checks
     groups = _read_values(right.output, checks)
     mutations = [*_whole_changes(right, groups, checks), *_refusal(audited, right)]
-    if not audited.is_sketched:
+    if not audited.has_only_required_words:
         for group in groups:
             mutations += _changes_of_one_value(audited, right, group)
     mutations += wrong_calls(right, checks)
-    if groups and not audited.is_sketched:
+    if groups and not audited.has_only_required_words:
         mutations += _clearly_different(right, others, checks)
 
     # Of two equal answers, keep the one that is surely wrong.
@@ -82,7 +82,7 @@ def _read_values(output: Json, checks: Sequence[Check]) -> list[_ValueGroup]:
         if readers:
             ids = tuple(check.evaluator.id for check in readers)
             groups.setdefault(ids, _ValueGroup(readers, [])).paths.append(path)
-    lost = [check for check in checks if misses_target(check)]
+    lost = [check for check in checks if has_unknown_target(check)]
     if lost and not groups:
         return [_ValueGroup(lost, content.paths)]
     return list(groups.values())
@@ -106,7 +106,7 @@ def has_unread_text(right: MadeUpAnswer, checks: Sequence[Check]) -> bool:
     return bool(texts) and all(texts.isdisjoint(group.paths) for group in groups)
 
 
-def misses_target(check: Check) -> bool:
+def has_unknown_target(check: Check) -> bool:
     """Tell whether it compares the output, but its target key is not in what it expects."""
     expected = check.expected_output
     if not expected:
@@ -149,7 +149,7 @@ def _refusal(audited: AuditedCase, right: MadeUpAnswer) -> Iterator[Mutation]:
     """Make the usual calls and then refuse, to see whether a search text is found elsewhere."""
     calls = right.calls
     if not calls and not any(check.reads_calls for check in audited.checks):
-        last_calls = audited.surroundings.last_calls
+        last_calls = audited.output_context.last_calls
         calls = tuple(AnswerCall(call.name, call.arguments or {}) for call in last_calls)
     tools = {tool_key(call.name).lower() for call in calls}
     for check in audited.checks:

@@ -7,19 +7,19 @@ from typing import NamedTuple
 from evalset._features.diff.changes import INPUT, Entry, Place, Revert
 from evalset._features.diff.comparison import (
     Comparison,
-    Facts,
+    Fields,
     ValidityWording,
     compare_validity,
-    fact,
-    facts_by_key,
+    fields_by_key,
+    make_field,
     restore,
     restore_branches,
 )
 from evalset._features.diff.criteria import compare_criteria, compare_effective_criteria
 from evalset._features.diff.expectations import ComparedCase, compare_expectations
-from evalset._features.diff.header_facts import BOOKKEEPING, name_facts, other_keys
+from evalset._features.diff.header_fields import BOOKKEEPING, name_fields, other_keys
 from evalset._features.diff.literal import compare_input_spellings, compare_output_texts
-from evalset._features.diff.simulation import simulation_facts
+from evalset._features.diff.simulation import simulation_fields
 from evalset._features.diff.splices import Splicer, input_splicer
 from evalset._features.diff.turns import compare_turns
 from evalset._formats.validation import case_problems, validate
@@ -89,9 +89,9 @@ def _compare_unreadable(comparison: Comparison, before: Json, after: Json) -> No
     """Compare the cases as plain JSON."""
     place = Place("case", field="JSON")
     if isinstance(before, dict) and isinstance(after, dict):
-        old_facts = facts_by_key(without(before, *BOOKKEEPING), zone=INPUT)
-        new_facts = facts_by_key(without(after, *BOOKKEEPING), zone=INPUT)
-        comparison.compare_keys(Place("case"), old_facts, new_facts, before)
+        old_fields = fields_by_key(without(before, *BOOKKEEPING), zone=INPUT)
+        new_fields = fields_by_key(without(after, *BOOKKEEPING), zone=INPUT)
+        comparison.compare_keys(Place("case"), old_fields, new_fields, before)
     elif equal(before, after):
         comparison.same(place, Entry("JSON", after))
     else:
@@ -103,16 +103,16 @@ def _compare_readable(comparison: Comparison, earlier: ComparedCase, later: Comp
     before, after = earlier.view, later.view
     is_same_object = before.raw is after.raw
 
-    old_names = name_facts(before.raw, of_case=True)
-    new_names = name_facts(after.raw, of_case=True)
+    old_names = name_fields(before.raw, of_case=True)
+    new_names = name_fields(after.raw, of_case=True)
     comparison.compare_keys(Place("case"), old_names, new_names, before.raw)
 
     _compare_forms(comparison, before, after)
     _compare_input_turns(comparison, before, after)
     if not is_same_object and not comparison.has_changes:
         compare_input_spellings(comparison, before, after)
-    old_inputs = _input_facts(comparison, before)
-    new_inputs = _input_facts(comparison, after)
+    old_inputs = _input_fields(comparison, before)
+    new_inputs = _input_fields(comparison, after)
     comparison.compare_keys(Place("inputs"), old_inputs, new_inputs, before.raw)
 
     compare_expectations(comparison, earlier, later)
@@ -137,17 +137,17 @@ def _compare_simulation_and_other_keys(
 ) -> None:
     # Turning a simulation on or off must not show its instructions as added or removed.
     even_if_off = not comparison.across_formats and before.raw is not after.raw
-    old_facts, old_keys = simulation_facts(comparison, before, even_if_off=even_if_off)
-    new_facts, new_keys = simulation_facts(comparison, after, even_if_off=even_if_off)
+    old_fields, old_keys = simulation_fields(comparison, before, even_if_off=even_if_off)
+    new_fields, new_keys = simulation_fields(comparison, after, even_if_off=even_if_off)
 
     def revert(_: str, paths: tuple[JsonPath, ...]) -> Revert:
         # A mocking strategy is only valid as a whole.
         return partial(restore_branches, before.raw, paths)
 
-    comparison.compare(Place("simulation"), old_facts, new_facts, revert)
+    comparison.compare(Place("simulation"), old_fields, new_fields, revert)
 
-    old_others = _other_facts(comparison, before, old_keys)
-    new_others = _other_facts(comparison, after, new_keys)
+    old_others = _other_fields(comparison, before, old_keys)
+    new_others = _other_fields(comparison, after, new_keys)
     comparison.compare_keys(Place("other"), old_others, new_others, before.raw)
 
 
@@ -211,15 +211,15 @@ def _restore_chat(before: CaseView, after: CaseView, case: Json) -> Json:
     return restore(before.raw, paths, case)
 
 
-def _input_facts(comparison: Comparison, view: CaseView) -> Facts:
+def _input_fields(comparison: Comparison, view: CaseView) -> Fields:
     inputs = view.inputs
     if comparison.across_formats and view.input_dialect is LEGACY_MESSAGES and "messages" in inputs:
         comparison.ignored.add("inputs.messages")  # The conversation overwrites it.
         inputs = without(inputs, "messages")
-    return facts_by_key(inputs, ("inputs",), INPUT)
+    return fields_by_key(inputs, ("inputs",), INPUT)
 
 
-def _other_facts(comparison: Comparison, view: CaseView, simulation_keys: list[str]) -> Facts:
+def _other_fields(comparison: Comparison, view: CaseView, simulation_keys: list[str]) -> Fields:
     """Return the keys that no other part of the comparison reads."""
     case = view.raw
     read = [*_CONTENT, *simulation_keys]
@@ -228,7 +228,7 @@ def _other_facts(comparison: Comparison, view: CaseView, simulation_keys: list[s
             read.append(CRITERIA_KEY)
         return other_keys(comparison, case, read)
 
-    facts = dict(other_keys(comparison, case, [*read, *_CONVERSATION_KEYS]))
+    fields = dict(other_keys(comparison, case, [*read, *_CONVERSATION_KEYS]))
     for holder, known in _CONVERSATION_KEYS.items():
         holder = actual_key(case, holder)
         for key, value in (case.get(holder) or {}).items():
@@ -238,5 +238,5 @@ def _other_facts(comparison: Comparison, view: CaseView, simulation_keys: list[s
                 comparison.ignored.add(key)
             else:
                 name = f"{holder}.{key}"
-                facts[name] = fact(name, value, (holder, key))
-    return facts
+                fields[name] = make_field(name, value, (holder, key))
+    return fields

@@ -14,7 +14,7 @@ from evalset._json.write import write
 from evalset._model.equivalence import DATA, Zone, canonical, fingerprint
 from evalset._model.expectations import CASE_ITSELF
 
-Kind: TypeAlias = Literal["added", "removed", "changed", "renamed", "moved"]
+ChangeKind: TypeAlias = Literal["added", "removed", "changed", "renamed", "moved"]
 Revert: TypeAlias = Callable[[Json], Json]
 
 INPUT = DATA._replace(is_input=True)  # data that the agent receives
@@ -109,7 +109,7 @@ class Place(NamedTuple):
 
 
 class Change(NamedTuple):
-    kind: Kind
+    kind: ChangeKind
     place: Place
     before: Json  # or ABSENT
     after: Json
@@ -137,7 +137,7 @@ class Row(NamedTuple):
         return old, new
 
 
-def kind_of_change(before: Json, after: Json) -> Kind:
+def kind_of_change(before: Json, after: Json) -> ChangeKind:
     if before is ABSENT:
         return "added"
     if after is ABSENT:

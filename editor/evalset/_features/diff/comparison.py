@@ -1,4 +1,4 @@
-"""Comparing named values ("facts"), and collecting the resulting rows."""
+"""Comparing named values ("fields"), and collecting the resulting rows."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
@@ -29,22 +29,22 @@ from evalset._model.messages import Remark
 MISSING = "(missing)"  # shown for a required value that is absent
 
 
-class Fact(NamedTuple):
+class ComparedField(NamedTuple):
     """A value that is compared as a whole, and where it is stored."""
 
     entry: Entry
     paths: tuple[JsonPath, ...]  # all that a revert must restore, the main one first
 
 
-Facts: TypeAlias = Mapping[str, Fact]  # by the field name that a change reports
+Fields: TypeAlias = Mapping[str, ComparedField]  # by the field name that a change reports
 
 
-def fact(label: str, value: Json, *paths: JsonPath, zone: Zone = DATA) -> Fact:
-    return Fact(Entry(label, value, zone=zone), paths)
+def make_field(label: str, value: Json, *paths: JsonPath, zone: Zone = DATA) -> ComparedField:
+    return ComparedField(Entry(label, value, zone=zone), paths)
 
 
-def facts_by_key(holder: JsonObject, path: JsonPath = (), zone: Zone = DATA) -> Facts:
-    return {key: fact(key, holder[key], (*path, key), zone=zone) for key in sorted(holder)}
+def fields_by_key(holder: JsonObject, path: JsonPath = (), zone: Zone = DATA) -> Fields:
+    return {key: make_field(key, holder[key], (*path, key), zone=zone) for key in sorted(holder)}
 
 
 def spellings(*keys: str) -> tuple[JsonPath, ...]:
@@ -125,14 +125,14 @@ class Comparison:
     def compare(
         self,
         place: Place,
-        before: Facts,
-        after: Facts,
+        before: Fields,
+        after: Fields,
         revert: Callable[[str, tuple[JsonPath, ...]], Revert | None],
         base: JsonPath = (),
     ) -> None:
-        """Compare facts by name.
+        """Compare fields by name.
 
-        `revert` makes the function that undoes a change. It is given the fact's name and its
+        `revert` makes the function that undoes a change. It is given the field's name and its
         paths, which start at `base`.
         """
         for name in {**after, **before}:
@@ -152,8 +152,8 @@ class Comparison:
                 revert(name, paths),
             )
 
-    def compare_keys(self, place: Place, before: Facts, after: Facts, source: Json) -> None:
-        """Compare facts whose paths mean the same in both versions. `source` is the earlier."""
+    def compare_keys(self, place: Place, before: Fields, after: Fields, source: Json) -> None:
+        """Compare fields whose paths mean the same in both versions. `source` is the earlier."""
         self.compare(place, before, after, lambda _, paths: partial(restore, source, paths))
 
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from evalset._features.diff.changes import Entry, Place
-from evalset._features.diff.comparison import MISSING, Comparison, Facts, fact, put, restore
+from evalset._features.diff.comparison import MISSING, Comparison, Fields, make_field, put, restore
 from evalset._features.diff.expectations import ComparedCase, legacy_and_v1, running_in_both
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, set_at, without
 from evalset._model.case_facts import fact_paths, readable_facts, without_each, write_facts
@@ -54,9 +54,9 @@ def compare_criteria(comparison: Comparison, before: ComparedCase, after: Compar
         elif holds_facts(evaluator, new or old) and _have_readable_key_facts(old, new):
             _compare_key_facts(comparison, place, path, old, new)
         elif old or new:
-            old_facts = _criterion_facts(evaluator, path, old)
-            new_facts = _criterion_facts(evaluator, path, new)
-            comparison.compare_keys(place, old_facts, new_facts, {key: old_criteria})
+            old_fields = _criterion_fields(evaluator, path, old)
+            new_fields = _criterion_fields(evaluator, path, new)
+            comparison.compare_keys(place, old_fields, new_fields, {key: old_criteria})
         elif before.view.raw is after.view.raw:
             note = _missing_copy_note(after, new_whole)
             if note:
@@ -109,9 +109,9 @@ def _whole_entry(evaluator: str, whole: Json, other_criteria: JsonObject | None)
     return Entry(evaluator, other_criteria or "runs")
 
 
-def _criterion_facts(evaluator: str, path: JsonPath, criteria: JsonObject) -> Facts:
+def _criterion_fields(evaluator: str, path: JsonPath, criteria: JsonObject) -> Fields:
     return {
-        name: fact(f"{evaluator} {name}", criteria[name], (*path, name))
+        name: make_field(f"{evaluator} {name}", criteria[name], (*path, name))
         for name in sorted(criteria)
     }
 

@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from evalset._features.diff.changes import Entry, Place, Revert
-from evalset._features.diff.comparison import Comparison, facts_by_key, put
+from evalset._features.diff.comparison import Comparison, fields_by_key, put
 from evalset._features.diff.splices import Splice, splice_lists
 from evalset._features.diff.turns import compare_turns
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, get_at, without
@@ -237,8 +237,8 @@ def _compare_outputs(
 
     are_objects = isinstance(old_output, dict) and isinstance(new_output, dict)
     if are_objects and not _adds_or_removes_empty_output(comparison, group, before, after):
-        old_facts, new_facts = facts_by_key(old_output), facts_by_key(new_output)
-        comparison.compare(place, old_facts, new_facts, revert, paths[0])
+        old_fields, new_fields = fields_by_key(old_output), fields_by_key(new_output)
+        comparison.compare(place, old_fields, new_fields, revert, paths[0])
     elif old and new and equal(old_output, new_output):
         comparison.same(place, Entry("", new_output))
     else:

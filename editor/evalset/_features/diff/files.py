@@ -10,8 +10,8 @@ from evalset._base.errors import EvalSetError
 from evalset._base.files import read_bytes
 from evalset._document.document import Document
 from evalset._features.diff.changes import Entry, Place
-from evalset._features.diff.comparison import MISSING, Comparison, facts_by_key
-from evalset._features.diff.header_facts import BOOKKEEPING
+from evalset._features.diff.comparison import MISSING, Comparison, fields_by_key
+from evalset._features.diff.header_fields import BOOKKEEPING
 from evalset._features.diff.sets import SetDiff
 from evalset._json.parse import parse
 from evalset._json.values import JsonObject, kind_of
@@ -159,7 +159,7 @@ def _compare_evaluator(
         new_entry = Entry("", new) if new else None
         comparison.differ(place, old_entry, new_entry)
     else:
-        comparison.compare(place, facts_by_key(old), facts_by_key(new), revert=lambda *_: None)
+        comparison.compare(place, fields_by_key(old), fields_by_key(new), revert=lambda *_: None)
 
 
 def _encoding_entry(encoding: Encoding) -> Entry:

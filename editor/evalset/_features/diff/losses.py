@@ -2,7 +2,7 @@
 
 from evalset._document.set_conversion import duplicate_key_losses
 from evalset._document.state import State
-from evalset._features.diff.header_facts import BOOKKEEPING
+from evalset._features.diff.header_fields import BOOKKEEPING
 from evalset._formats.conversion import convert_case, convert_header
 from evalset._formats.rewrite import Converted
 from evalset._formats.validation import case_problems

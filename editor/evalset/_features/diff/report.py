@@ -20,7 +20,7 @@ _NEARBY = 16  # characters that are shown on each side of a changed word
 
 def report(diff: SetDiff, *, colour: bool) -> Iterator[StyledLine]:
     """Yield the lines of the report, which lists only what changed."""
-    for title, rows in (("~ files", diff.files), ("~ set", diff.changed)):
+    for title, rows in (("~ files", diff.files), ("~ set", diff.changed_rows)):
         if rows:
             yield [(title, "bold yellow")]
         yield from _row_lines(rows, colour)
@@ -29,14 +29,14 @@ def report(diff: SetDiff, *, colour: bool) -> Iterator[StyledLine]:
         title = f'{sign} case "{one_line(case.case.label)}"'
         id = f"  ({one_line(case.case.id)})" if case.case.id else ""
         yield [(title, f"bold {_COLOURS[sign]}"), (f" {status_text(case)}", ""), (id, "dim")]
-        yield from _row_lines(case.changed, colour)
+        yield from _row_lines(case.changed_rows, colour)
 
 
 def status_text(case: CaseDiff) -> str:
     if case.moved is None:
         return case.status
     moved = "moved from position {} to {}".format(*case.moved)
-    return f"{case.status} and {moved}" if case.changed or case.losses else moved
+    return f"{case.status} and {moved}" if case.changed_rows or case.losses else moved
 
 
 def _row_lines(rows: Sequence[Row], colour: bool) -> Iterator[StyledLine]:

@@ -33,7 +33,7 @@ def revert_case(
         key = case.after.key
     else:
         key = transaction.insert(0, earlier)[0]
-    if case.after is None or case.changed or case.losses:
+    if case.after is None or case.changed_rows or case.losses:
         _restore_case(transaction, diff, case.before, key, earlier)
     if case.after is None or case.moved:
         transaction.move(key, _old_position(transaction, diff, case.before, key))
@@ -48,14 +48,14 @@ def revert_change(
     key = case.after.key
     if change.kind == "moved":
         transaction.move(key, _old_position(transaction, diff, case.before, key))
-    elif diff.is_across:
+    elif diff.across_formats:
         earlier = diff.after.case_margin.write(_earlier_case(diff, case.before, context))
         rows = compare_case(earlier, diff.later, case.after.node, diff.later).rows
         value = _reverted(_counterpart(change, rows), case.after.node.value)
         if equal(value, case.after.node.value, INPUT):
             cannot_revert()
         transaction.set_value(key, value)
-    elif len(case.changed) == 1:
+    elif len(case.changed_rows) == 1:
         _restore_case(transaction, diff, case.before, key, case.before.node.value)
     else:
         transaction.set_value(key, _reverted(change, case.after.node.value))
@@ -79,7 +79,7 @@ def keep_id_unique(transaction: Transaction, diff: SetDiff, case: CaseDiff) -> D
     was_duplicate = sum(each.id == reverted.id for each in diff.before.cases) > 1
     if was_duplicate:
         return None
-    if case.after and len(case.changed) == 1 and not case.moved:  # Only the id had changed.
+    if case.after and len(case.changed_rows) == 1 and not case.moved:  # Only the id had changed.
         raise EvalSetError(f'Case "{owner.label}" has the id "{owner.id}" now. Revert it first.')
     id = case.after.id if case.after else new_id()
     transaction.set_value(reverted.key, set_at(reverted.node.value, ("id",), id))
@@ -116,8 +116,8 @@ def _has_same_text(state: State, saved: State) -> bool:
 def revert_in_header(
     transaction: Transaction, diff: SetDiff, changes: Iterable[Change], context: SetContext
 ) -> None:
-    rows = diff.changed
-    if diff.is_across:
+    rows = diff.changed_rows
+    if diff.across_formats:
         header = convert_header(diff.before.header, diff.later.format, context).value
         earlier = diff.after.with_header({**header, CASES_KEY: []})
         rows = compare_headers(earlier, diff.after).rows

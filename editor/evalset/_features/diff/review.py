@@ -55,14 +55,14 @@ class ReviewedSet:
         return self.diff is not None and self.diff.is_same and not self.remark
 
     @property
-    def is_across(self) -> bool:
-        return self.diff is not None and self.diff.is_across
+    def across_formats(self) -> bool:
+        return self.diff is not None and self.diff.across_formats
 
     def compare(self, before: State, after: State, lossy: set[str] | None = None) -> None:
         """Update `diff`. `lossy` has the labels of all cases with conversion losses, if known."""
         with progress_in(self.name):
             diff = compare_sets(before, after, self.document, self.diff)
-            if diff.is_across and self.document:
+            if diff.across_formats and self.document:
                 ids = list(diff.earlier.evaluator_ids)
                 context = self.document.context._replace(evaluator_ids=ids)
                 diff = self._with_losses(diff, context, lossy)

@@ -12,7 +12,7 @@ from evalset._document.state import DocumentCase, State
 from evalset._features.diff.cases import SetVersion, compare_case
 from evalset._features.diff.changes import Change, Entry, Place, Row
 from evalset._features.diff.comparison import Comparison, compare_validity
-from evalset._features.diff.header_facts import header_facts
+from evalset._features.diff.header_fields import header_fields
 from evalset._formats.validation import header_problems
 from evalset._json.tree import Node
 from evalset._model.equivalence import equal
@@ -27,7 +27,7 @@ class CaseDiff(NamedTuple):
 
     before: DocumentCase | None
     after: DocumentCase | None
-    changed: Sequence[Row] = ()  # only the rows with a change
+    changed_rows: Sequence[Row] = ()
     moved: tuple[int, int] | None = None  # its positions, counted from 1
     losses: Sequence[Remark] = ()
 
@@ -44,7 +44,7 @@ class CaseDiff(NamedTuple):
             return "added" if self.after else "removed"
         if self.losses:
             return "lossy"
-        return "changed" if self.changed or self.moved else "identical"
+        return "changed" if self.changed_rows or self.moved else "identical"
 
     @property
     def move_rows(self) -> list[Row]:
@@ -58,7 +58,7 @@ class CaseDiff(NamedTuple):
 
     @property
     def changes(self) -> list[Change]:
-        return [row.change for row in (*self.move_rows, *self.changed) if row.change]
+        return [row.change for row in (*self.move_rows, *self.changed_rows) if row.change]
 
 
 class SetDiff(NamedTuple):
@@ -68,7 +68,7 @@ class SetDiff(NamedTuple):
     after: State
     earlier: SetVersion
     later: SetVersion
-    changed: Sequence[Row]  # in the set's own keys
+    changed_rows: Sequence[Row]  # in the set's own keys
     cases: list[CaseDiff]  # in the later order, with a removed case after its old predecessor
     ignored: set[str]  # across formats: the keys that the SDK drops
     losses: Sequence[Remark] = ()  # in the set's own keys
@@ -76,7 +76,7 @@ class SetDiff(NamedTuple):
     why_skipped: str = ""  # why the evaluator files were not compared
 
     @property
-    def is_across(self) -> bool:
+    def across_formats(self) -> bool:
         """Tell whether the versions are in different formats."""
         return self.earlier.format != self.later.format
 
@@ -89,7 +89,7 @@ class SetDiff(NamedTuple):
 
     @property
     def changes(self) -> list[Change]:
-        return [row.change for row in self.changed if row.change]
+        return [row.change for row in self.changed_rows if row.change]
 
     @property
     def differing(self) -> list[CaseDiff]:
@@ -97,7 +97,7 @@ class SetDiff(NamedTuple):
 
     @property
     def is_same(self) -> bool:
-        return not (self.changed or self.losses or self.files or self.differing)
+        return not (self.changed_rows or self.losses or self.files or self.differing)
 
     def header_rows(self) -> list[Row]:
         """Return the changes to files, and all rows of the set's own keys, changed or not."""
@@ -146,9 +146,9 @@ def case_rows(node: Node, version: SetVersion) -> list[Row]:
 def compare_headers(before: State, after: State, *, with_unchanged: bool = False) -> Comparison:
     across_formats = before.format != after.format
     comparison = Comparison(across_formats=across_formats, with_unchanged=with_unchanged)
-    old_facts = header_facts(comparison, before.header)
-    new_facts = header_facts(comparison, after.header)
-    comparison.compare_keys(Place("set"), old_facts, new_facts, before.header)
+    old_fields = header_fields(comparison, before.header)
+    new_fields = header_fields(comparison, after.header)
+    comparison.compare_keys(Place("set"), old_fields, new_fields, before.header)
     if not comparison.has_changes and not equal(before.header, after.header):
         old_errors, new_errors = header_problems(before.header), header_problems(after.header)
         compare_validity(comparison, "set", before.header, old_errors, new_errors)
@@ -172,7 +172,7 @@ def compare_sets(
         changed: Sequence[Row] = ()
         if old and new:
             if (old.node, new.node) in known:
-                changed = known[old.node, new.node].changed
+                changed = known[old.node, new.node].changed_rows
             elif header.across_formats or not old.has_same_text(new):
                 comparison = compare_case(old.node, earlier, new.node, later)
                 changed = comparison.rows

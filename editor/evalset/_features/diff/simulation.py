@@ -1,10 +1,10 @@
-"""A case's simulation as facts, the same for both formats."""
+"""A case's simulation as fields, the same for both formats."""
 
 import re
 from typing import Literal
 
 from evalset._features.diff.changes import INPUT
-from evalset._features.diff.comparison import MISSING, Comparison, Fact, Facts, fact
+from evalset._features.diff.comparison import MISSING, ComparedField, Comparison, Fields, make_field
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank
 from evalset._model.case_view import CaseView
 from evalset._model.equivalence import DATA
@@ -12,7 +12,7 @@ from evalset._model.keys import get_field
 from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, STRATEGY_KEYS
 
 _SNAKE_CASE_WORD = re.compile("_([a-z])")
-# In a legacy case, one key turns all the facts of its group on or off.
+# In a legacy case, one key turns all the fields of its group on or off.
 _GROUPS = (
     {"tool simulation", "tool instructions", "tools"},
     {"input simulation", "input instructions"},
@@ -23,23 +23,23 @@ def in_same_group(one: str, other: str) -> bool:
     return any({one, other} <= group for group in _GROUPS)
 
 
-def simulation_facts(
+def simulation_fields(
     comparison: Comparison, view: CaseView, *, even_if_off: bool
-) -> tuple[Facts, list[str]]:
-    """Return the facts, and the keys that they were read from."""
+) -> tuple[Fields, list[str]]:
+    """Return the fields, and the keys that they were read from."""
     case = view.raw
     tools, inputs = view.simulation.tools, view.simulation.inputs
     if view.traits.has_strategies:
-        facts = _strategy_facts(comparison, case, str(tools.mode_path[0]), "tool")
-        facts |= _strategy_facts(comparison, case, str(inputs.switch_path[0]), "input")
-        return facts, list(STRATEGY_KEYS)
+        fields = _strategy_fields(comparison, case, str(tools.mode_path[0]), "tool")
+        fields |= _strategy_fields(comparison, case, str(inputs.switch_path[0]), "input")
+        return fields, list(STRATEGY_KEYS)
 
-    facts = {}
+    fields = {}
     read: list[str] = []
 
     def add(name: str, value: Json, path: JsonPath) -> None:
         if not is_blank(value):
-            facts[name] = fact(name, value, path)
+            fields[name] = make_field(name, value, path)
 
     if tools.mode != "off" or even_if_off:
         read += LEGACY_TOOL_KEYS
@@ -51,20 +51,20 @@ def simulation_facts(
         read += LEGACY_INPUT_KEYS
         add("input simulation", "llm" if inputs.is_on else None, inputs.switch_path)
         add("input instructions", instructions, inputs.instructions_path)
-    return facts, read
+    return fields, read
 
 
-def _strategy_facts(
+def _strategy_fields(
     comparison: Comparison, case: JsonObject, key: str, subject: Literal["tool", "input"]
-) -> dict[str, Fact]:
+) -> dict[str, ComparedField]:
     title = f"{subject} simulation"
     strategy = case.get(key)
     if strategy is None:
         return {}
     if not isinstance(strategy, dict):
-        return {title: fact(title, strategy, (key,))}
+        return {title: make_field(title, strategy, (key,))}
     default_type = "llm" if subject == "input" else ""
-    facts = {title: fact(title, strategy.get("type", default_type), (key,))}
+    fields = {title: make_field(title, strategy.get("type", default_type), (key,))}
 
     names = {"prompt": f"{subject} instructions", "config": f"{subject} behaviors"}
     if subject == "tool":
@@ -78,13 +78,13 @@ def _strategy_facts(
             value = _normalized(strategy[inner])
         if not is_blank(value):
             zone = INPUT if name == "tool behaviors" else DATA  # The agent gets what mocks return.
-            facts[name] = fact(name, value, (key, inner), zone=zone)
+            fields[name] = make_field(name, value, (key, inner), zone=zone)
 
     if subject == "tool" and strategy.get("type") == "llm":
         for inner in ("prompt", "toolsToSimulate"):  # Either may be empty, but must be there.
             if get_field(strategy, inner) is None:
-                facts[names[inner]] = fact(names[inner], MISSING, (key, inner))
-    return facts
+                fields[names[inner]] = make_field(names[inner], MISSING, (key, inner))
+    return fields
 
 
 def _tools(comparison: Comparison, tools: Json) -> Json:

@@ -77,7 +77,7 @@ def summary_blocks(
     and last to their text.
     """
     blocks = _opening(sets, baseline, accepted)
-    shown = [each for each in sets if not each.is_same or each.is_across]
+    shown = [each for each in sets if not each.is_same or each.across_formats]
     room = _ROOM - markdown_size(blocks)
     sections: dict[ReviewedSet, _SetSummary] = {}
     for reviewed in sorted(shown, key=lambda each: each.is_same):  # Those that differ come first.
@@ -188,8 +188,8 @@ def _section(reviewed: ReviewedSet) -> _SetSummary:
     entries = []
     if diff.files:
         entries.append(_entry_outside_cases("Files", diff.files, losses=()))
-    if diff.changed or diff.losses:
-        entries.append(_entry_outside_cases("The set's own keys", diff.changed, diff.losses))
+    if diff.changed_rows or diff.losses:
+        entries.append(_entry_outside_cases("The set's own keys", diff.changed_rows, diff.losses))
     cases = diff.differing
     total = len(entries) + len(cases)
     entries += [_case_entry(diff, case) for case in cases[:_CASES_LISTED]]
@@ -205,7 +205,7 @@ def _entry_outside_cases(
 
 def _case_entry(diff: SetDiff, case: CaseDiff) -> _SummaryEntry:
     title = Bullet([_code(case.case.label), ": ", Strong(status_text(case))])
-    bullets = _change_bullets(case.changed, case.losses)
+    bullets = _change_bullets(case.changed_rows, case.losses)
     return _SummaryEntry([title, *bullets], partial(_case_fold, diff, case))
 
 
@@ -217,12 +217,12 @@ def _set_verdict(reviewed: ReviewedSet, diff: SetDiff) -> Text:
         if old_name:
             pieces += [" from ", _code(old_name)]
         pieces.append(". ")
-    if diff.is_across:
+    if diff.across_formats:
         pieces.append(f"Converted from {diff.earlier.format} to {diff.later.format}")
         cases_differ = any(
             case.status in ("added", "removed") or case.changes for case in diff.cases
         )
-        is_same = not (diff.changed or diff.files or cases_differ)
+        is_same = not (diff.changed_rows or diff.files or cases_differ)
         pieces.append(", with no difference in behaviour. " if is_same else ". ")
     pieces.append(f"Cases: {diff.tally()}.")
     return Text(pieces)
@@ -239,7 +239,7 @@ def _change_bullets(rows: Sequence[Row], losses: Sequence[Remark]) -> list[Bulle
 
 def _case_fold(diff: SetDiff, case: CaseDiff) -> Folded | None:
     if case.before and case.after:
-        return _before_and_after(case.changed)
+        return _before_and_after(case.changed_rows)
     names = Place("case", field="name"), Place("case", field="id")
     rows = case_rows(case.case.node, diff.later if case.after else diff.earlier)
     lines = []

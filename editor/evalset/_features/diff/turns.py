@@ -15,8 +15,8 @@ from evalset._features.diff.changes import (
     cannot_revert,
     kind_of_change,
 )
-from evalset._features.diff.comparison import Comparison, Facts, restore_branches
-from evalset._features.diff.message_facts import TurnFacts, text_name, turn_facts
+from evalset._features.diff.comparison import Comparison, Fields, restore_branches
+from evalset._features.diff.message_fields import TurnFields, text_name, turn_fields
 from evalset._features.diff.splices import Splice, Splicer
 from evalset._json.values import ABSENT, Json, JsonObject, JsonPath, update_at
 from evalset._model.case_view import Turn
@@ -45,7 +45,7 @@ class _AlignedPair(NamedTuple):
 
 
 class _WholeValue(NamedTuple):
-    """A turn or an item that is reported as one change, and not fact by fact."""
+    """A turn or an item that is reported as one change, and not field by field."""
 
     entries: list[Entry]  # to show
     value: Json  # for JSON output
@@ -60,8 +60,8 @@ def compare_turns(
     splicer: Splicer,
 ) -> None:
     """Pair the turns and compare them. `dialect` and `splicer` are those of the later version."""
-    olds = [turn_facts(comparison, turn) for turn in before]
-    news = olds if after is before else [turn_facts(comparison, turn) for turn in after]
+    olds = [turn_fields(comparison, turn) for turn in before]
+    news = olds if after is before else [turn_fields(comparison, turn) for turn in after]
     old_keys = [each.fingerprint for each in olds]
     new_keys = [each.fingerprint for each in news]
     if old_keys == new_keys and not comparison.with_unchanged:
@@ -114,7 +114,7 @@ def _aligned(
 
 
 def _turn_revert(
-    earlier: TurnFacts | None, splice: Splice, dialect: Dialect, splicer: Splicer
+    earlier: TurnFields | None, splice: Splice, dialect: Dialect, splicer: Splicer
 ) -> Revert:
     """Return the function that applies `splice` and inserts the earlier turn, if there is one."""
     if earlier is None:
@@ -138,22 +138,22 @@ def _as_stored(turn: Turn, dialect: Dialect) -> JsonObject:
     return dialect.build(message, turn.section, fresh_stamps())
 
 
-def _whole(facts: Facts | None) -> _WholeValue:
-    if facts is None:
+def _whole(fields: Fields | None) -> _WholeValue:
+    if fields is None:
         return _WholeValue([], ABSENT)
-    entries = [fact.entry for fact in facts.values()]
-    value = {name.strip('"'): fact.entry.value for name, fact in facts.items()}
+    entries = [field.entry for field in fields.values()]
+    value = {name.strip('"'): field.entry.value for name, field in fields.items()}
     return _WholeValue(entries, value)
 
 
-def _whole_turn(facts: TurnFacts | None) -> _WholeValue:
-    if facts is None:
+def _whole_turn(fields: TurnFields | None) -> _WholeValue:
+    if fields is None:
         return _WholeValue([], ABSENT)
-    entries, own_values = _whole(facts.own_facts())
-    value = {"role": facts.turn.message.role, **own_values}
+    entries, own_values = _whole(fields.own_fields())
+    value = {"role": fields.turn.message.role, **own_values}
     for kind in _ITEMS:
-        for number in range(facts.count(kind)):
-            item = _whole(facts.item_facts(kind, number))
+        for number in range(fields.count(kind)):
+            item = _whole(fields.item_fields(kind, number))
             entries += item.entries
             value.setdefault(kind + "s", []).append(item.value)
     return _WholeValue(entries, value)
@@ -172,10 +172,15 @@ def _differ(
 
 
 class _TurnPair:
-    """Compares one turn in both versions, fact by fact."""
+    """Compares one turn in both versions, field by field."""
 
     def __init__(
-        self, comparison: Comparison, place: Place, old: TurnFacts, new: TurnFacts, splicer: Splicer
+        self,
+        comparison: Comparison,
+        place: Place,
+        old: TurnFields,
+        new: TurnFields,
+        splicer: Splicer,
     ) -> None:
         self._comparison = comparison
         self._place = place
@@ -185,11 +190,11 @@ class _TurnPair:
         self._old_raw = _as_stored(old.turn, new.turn.dialect)  # Reverts copy from this.
 
     def compare(self) -> None:
-        self._compare_own_facts()
+        self._compare_own_fields()
         for kind in _ITEMS:
             self._compare_items(kind)
 
-    def _compare_own_facts(self) -> None:
+    def _compare_own_fields(self) -> None:
         turn = self._new.turn
         old_texts = self._old.turn.message.texts
         joined = len(old_texts) != len(turn.message.texts)
@@ -205,16 +210,16 @@ class _TurnPair:
             write = turn.dialect.write
             return self._in_case(lambda raw: write(raw, turn.section, part, text, fresh_stamps()))
 
-        old_facts = self._old.own_facts(joined=joined)
-        new_facts = self._new.own_facts(joined=joined)
-        self._comparison.compare(self._place, old_facts, new_facts, revert, turn.path)
+        old_fields = self._old.own_fields(joined=joined)
+        new_fields = self._new.own_fields(joined=joined)
+        self._comparison.compare(self._place, old_fields, new_fields, revert, turn.path)
 
     def _compare_items(self, kind: ItemKind) -> None:
         """Pair the attachments or the tool calls, and compare them."""
-        olds = [self._old.item_facts(kind, number) for number in range(self._old.count(kind))]
-        news = [self._new.item_facts(kind, number) for number in range(self._new.count(kind))]
-        old_keys = [_fingerprint(facts) for facts in olds]
-        new_keys = [_fingerprint(facts) for facts in news]
+        olds = [self._old.item_fields(kind, number) for number in range(self._old.count(kind))]
+        news = [self._new.item_fields(kind, number) for number in range(self._new.count(kind))]
+        old_keys = [_fingerprint(fields) for fields in olds]
+        new_keys = [_fingerprint(fields) for fields in news]
 
         def similarity(old: int, new: int) -> float:
             same_name = olds[old]["name"].entry == news[new]["name"].entry
@@ -261,8 +266,8 @@ class _TurnPair:
         return change_case
 
 
-def _fingerprint(facts: Facts) -> frozenset[tuple[str, str]]:
-    return frozenset((name, fact.entry.fingerprint) for name, fact in facts.items())
+def _fingerprint(fields: Fields) -> frozenset[tuple[str, str]]:
+    return frozenset((name, field.entry.fingerprint) for name, field in fields.items())
 
 
 def _splice_items(

@@ -39,7 +39,7 @@ def conversion_verdict(sets: Sequence[ReviewedSet], target: Format) -> list[Revi
     A finding is "good" only if every set was compared and none differs.
     """
     plans = pending_plans(sets)
-    diffs = [each.diff for each in sets if each.diff and each.diff.is_across]
+    diffs = [each.diff for each in sets if each.diff and each.diff.across_formats]
     findings = [*_failures(sets), *_differences(diffs, target), *_losses(plans, diffs, target)]
     identical = 0
     for diff in diffs:
@@ -80,11 +80,11 @@ def _differences(diffs: Sequence[SetDiff], target: Format) -> Iterator[ReviewFin
     cases = 0
     for diff in diffs:
         # A case that only has losses is reported with the losses.
-        cases += sum(1 for case in diff.differing if case.changed or not case.losses)
+        cases += sum(1 for case in diff.differing if case.changed_rows or not case.losses)
     if cases:
         amount = pluralize(cases, "case")
         yield ReviewFinding("error", f"{amount} would not mean the same in {target}.")
-    changed_sets = sum(1 for diff in diffs if diff.changed)
+    changed_sets = sum(1 for diff in diffs if diff.changed_rows)
     if changed_sets:
         subject = f"The settings of {pluralize(changed_sets, 'set')}"
         yield ReviewFinding("error", f"{subject} would not mean the same in {target}.")

@@ -96,7 +96,7 @@ def _set_weakenings(sets: Sequence[ReviewedSet]) -> Iterator[Weakening]:
             elif case.before is None:
                 added.append(new)
             else:
-                yield from _case_weakenings(old, new, case.changed, detached)
+                yield from _case_weakenings(old, new, case.changed_rows, detached)
 
     # A case that moved to another set is compared with its old version, and is not "removed".
     old_cases = identities([each.case for each in removed])

@@ -101,7 +101,7 @@ class AuditDialog(PagedDialog[DocumentCase | FindingGroup | int]):
         yield from (self._last_change, self._summary, self._list, self._text, self._buttons)
 
     def on_mount(self) -> None:
-        if report.is_wholly_sound(self._audit):
+        if report.is_sound_for_any_wording(self._audit):
             sign = "✓ "
         elif self._audit.groups:
             sign = ""
@@ -133,7 +133,7 @@ class AuditDialog(PagedDialog[DocumentCase | FindingGroup | int]):
         buttons = []
         if group and group.remedy and self._can_edit:
             buttons.append(key_hint("r", "Apply remedy", self.action_remedy))
-        if score := self._audit.threshold:
+        if score := self._audit.suggested_pass_score:
             buttons.append(key_hint("t", f"Pass at {score}", self.action_threshold))
         if group:
             buttons.append(key_hint("enter", "Open case", self.action_open))
@@ -146,7 +146,7 @@ class AuditDialog(PagedDialog[DocumentCase | FindingGroup | int]):
         yield Paragraph(group.cause.text, label="Cause   ", label_style="heading")
         file_note = _SAVES_FILES if group.remedy is RemedyKind.KEY_FACTS else ""
         yield Paragraph(group.advice + file_note, label="Remedy  ", label_style="heading")
-        if score := self._audit.threshold:
+        if score := self._audit.suggested_pass_score:
             advice = f"Raise the pass score to {score}, which no wrong answer reaches."
             yield Paragraph(advice, label="Or      ", label_style="heading")
         yield Paragraph()
@@ -165,8 +165,8 @@ class AuditDialog(PagedDialog[DocumentCase | FindingGroup | int]):
             self.answer(group)
 
     def action_threshold(self) -> None:
-        if self._audit.threshold:
-            self.answer(self._audit.threshold)
+        if self._audit.suggested_pass_score:
+            self.answer(self._audit.suggested_pass_score)
 
     def action_open(self) -> None:
         self.answer(self._finding.case if self._finding else None)

@@ -6,7 +6,7 @@ from pathlib import Path
 from evalset._base.errors import EvalSetError
 from evalset._base.text import pluralize
 from evalset._document.state import DocumentCase
-from evalset._features.audit.findings import DEFAULT_PASS_SCORE, Audit, FindingGroup, judge
+from evalset._features.audit.findings import DEFAULT_PASS_SCORE, Audit, FindingGroup, make_audit
 from evalset._features.audit.remedies import (
     CaseRemedy,
     RemedyKind,
@@ -14,7 +14,7 @@ from evalset._features.audit.remedies import (
     remedy_title,
     use_key_facts,
 )
-from evalset._features.audit.report import threshold_advice
+from evalset._features.audit.report import pass_score_advice
 from evalset._features.audit.scoring import ScoredSet, count_judge_calls, score_set
 from evalset._features.evaluators.starter import create_starter
 from evalset._features.llm.endpoint import Endpoint
@@ -52,7 +52,7 @@ class AuditFlow:
                 return
             if not isinstance(chosen, FindingGroup):  # it is a new pass score
                 self._pass_score = chosen
-                last_change = threshold_advice(chosen)
+                last_change = pass_score_advice(chosen)
                 continue
             assert chosen.remedy is not None
             if not document.traits.has_criteria:
@@ -65,7 +65,7 @@ class AuditFlow:
             scored = await self._score_set()
 
     async def _make_audit(self, scored: ScoredSet) -> Audit:
-        work = partial(judge, self._session.document, scored, self._pass_score)
+        work = partial(make_audit, self._session.document, scored, self._pass_score)
         return await self._session.run_job("Auditing", work)
 
     async def _score_set(self) -> ScoredSet:

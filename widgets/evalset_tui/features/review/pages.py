@@ -48,7 +48,7 @@ class ReviewItem(NamedTuple):
         """Whether the item is a case that has a version in each format."""
         if self.reviewed is None or self.reviewed.diff is None or self.case is None:
             return False
-        return bool(self.reviewed.diff.is_across and self.case.before and self.case.after)
+        return bool(self.reviewed.diff.across_formats and self.case.before and self.case.after)
 
     @property
     def has_stops(self) -> bool:
@@ -60,7 +60,7 @@ class ReviewItem(NamedTuple):
         diff = self.reviewed.diff
         if diff is None:
             return True  # the page says why it cannot be compared
-        return bool(self.reviewed.remark or diff.changed or diff.losses or diff.files)
+        return bool(self.reviewed.remark or diff.changed_rows or diff.losses or diff.files)
 
 
 class View(NamedTuple):

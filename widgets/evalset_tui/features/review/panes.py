@@ -90,7 +90,7 @@ def short_name(reviewed: ReviewedSet) -> str:
 def _case_status(case: CaseDiff) -> str:
     if case.status == "identical":
         return ""  # its sign says so, and names need the room
-    if case.status == "changed" and not case.changed:
+    if case.status == "changed" and not case.changed_rows:
         return "moved"
     return case.status
 

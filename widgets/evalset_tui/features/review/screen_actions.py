@@ -37,7 +37,9 @@ def _shows_edits(screen: ReviewScreen) -> bool:
 
 
 def _can_migrate(screen: ReviewScreen) -> bool:
-    return not _shows_edits(screen) and any(reviewed.is_across for reviewed in screen.review.sets)
+    return not _shows_edits(screen) and any(
+        reviewed.across_formats for reviewed in screen.review.sets
+    )
 
 
 def _has_changes(screen: ReviewScreen) -> bool:

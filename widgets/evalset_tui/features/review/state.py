@@ -85,7 +85,7 @@ class ReviewState:
         self._folded_sets = set()
         if len(sets) > 1:
             self._folded_sets = {
-                reviewed for reviewed in sets if reviewed.is_same and not reviewed.is_across
+                reviewed for reviewed in sets if reviewed.is_same and not reviewed.across_formats
             }
         self._baseline_changes = baseline_changes
         self._find_accepted()
@@ -190,7 +190,7 @@ class ReviewState:
             raise EvalSetError("This file was deleted; use git restore to get it back.")
         if self.stop.change and self.stop.change.place.section in ("evaluator", "file"):
             raise EvalSetError("Only changes inside a set can be reverted here. Use git restore.")
-        if case is None and not reviewed.diff.changed:
+        if case is None and not reviewed.diff.changed_rows:
             raise EvalSetError("The set's own keys have no change that can be reverted.")
         if self.stop.loss and not (whole and case):
             advice = f"Revert the whole case instead ({key('review_revert_case')})."

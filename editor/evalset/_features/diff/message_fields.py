@@ -1,10 +1,10 @@
-"""A message as facts: its own, and those of each attachment and tool call."""
+"""A message as fields: its own, and those of each attachment and tool call."""
 
 from collections.abc import Collection, Hashable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from evalset._features.diff.changes import INPUT, Entry
-from evalset._features.diff.comparison import MISSING, Comparison, Fact
+from evalset._features.diff.comparison import MISSING, ComparedField, Comparison
 from evalset._json.values import Json, JsonObject, JsonPath, get_at, is_blank, path_text, without
 from evalset._model import openai_messages
 from evalset._model.case_view import Turn
@@ -49,11 +49,11 @@ class Extra(NamedTuple):
 
 
 def text_name(number: int) -> str:
-    """Name the fact for one of a message's texts, which count from 0."""
+    """Name the field for one of a message's texts, which count from 0."""
     return f"text {number + 1}" if number else "text"
 
 
-class TurnFacts(NamedTuple):
+class TurnFields(NamedTuple):
     """A turn, with what its `ChatMessage` leaves out: citations, unknown keys and the like."""
 
     turn: Turn
@@ -79,28 +79,28 @@ class TurnFacts(NamedTuple):
         )
         return role, tuple(filter(None, texts)), attachments, tuple(call_keys), extras
 
-    def own_facts(self, *, joined: bool = False) -> dict[str, Fact]:
-        """Return the message's own facts. With `joined`, several text parts count as one text."""
+    def own_fields(self, *, joined: bool = False) -> dict[str, ComparedField]:
+        """Return the message's own fields. With `joined`, several text parts count as one text."""
         turn, message = self.turn, self.turn.message
         tone = message.role if message.role in (USER, AGENT) else "key"
         texts = [message.text] if joined else message.texts
-        facts = {}
+        fields = {}
         for number, text in enumerate(texts):
             path = turn.dialect.locate(turn.raw, Part("text", number))
             if joined:
                 path = path[:1]
             entry = Entry(message.speaker, text, tone, is_prose=True)
-            facts[text_name(number)] = Fact(entry, (path,))
-        return facts | self._extra_facts(None, depth=1)
+            fields[text_name(number)] = ComparedField(entry, (path,))
+        return fields | self._extra_fields(None, depth=1)
 
-    def item_facts(self, kind: ItemKind, number: int) -> dict[str, Fact]:
-        """Return the facts of an attachment or a tool call. Their paths start at that item."""
+    def item_fields(self, kind: ItemKind, number: int) -> dict[str, ComparedField]:
+        """Return the fields of an attachment or a tool call. Their paths start at that item."""
         turn = self.turn
-        facts = {}
+        fields = {}
 
         def add(name: str, part: PartKind, entry: Entry) -> None:
             path = turn.dialect.locate(turn.raw, Part(part, number))
-            facts[name] = Fact(entry._replace(zone=self.zone), (path[2:],))
+            fields[name] = ComparedField(entry._replace(zone=self.zone), (path[2:],))
 
         if kind == "attachment":
             file = turn.message.attachments[number]
@@ -115,7 +115,7 @@ class TurnFacts(NamedTuple):
                 add("result", "result", Entry("gave", result.value, depth=2))
                 if result.is_error:
                     add("error", "error", Entry("error", True, depth=2))
-        return facts | self._extra_facts((kind, number), depth=2)
+        return fields | self._extra_fields((kind, number), depth=2)
 
     def count(self, kind: ItemKind) -> int:
         return len(self.turn.message.calls if kind == "call" else self.turn.message.attachments)
@@ -124,17 +124,17 @@ class TurnFacts(NamedTuple):
         """For the agent, null means no arguments. An exact match distinguishes the two."""
         return {} if given is None and self.zone.is_input else given
 
-    def _extra_facts(self, item: _Item | None, depth: int) -> dict[str, Fact]:
-        """Name the facts in quotes, so that an unknown key cannot replace another fact."""
+    def _extra_fields(self, item: _Item | None, depth: int) -> dict[str, ComparedField]:
+        """Name the fields in quotes, so that an unknown key cannot replace another field."""
         extras = {path_text(extra.path): extra for extra in self.extras if extra.item == item}
-        facts = {}
+        fields = {}
         for name in sorted(extras):
             entry = Entry(name, extras[name].value, depth=depth, zone=self.zone)
-            facts[f'"{name}"'] = Fact(entry, (extras[name].path,))
-        return facts
+            fields[f'"{name}"'] = ComparedField(entry, (extras[name].path,))
+        return fields
 
 
-def turn_facts(comparison: Comparison, turn: Turn) -> TurnFacts:
+def turn_fields(comparison: Comparison, turn: Turn) -> TurnFields:
     if turn.dialect is OPENAI_MESSAGES:
         extras = list(_openai_extras(turn))
     elif turn.dialect is LEGACY_MESSAGES:
@@ -146,7 +146,7 @@ def turn_facts(comparison: Comparison, turn: Turn) -> TurnFacts:
         extras = list(_v1_expected_extras(turn))
     else:
         extras = list(_v1_input_extras(turn))
-    return TurnFacts(turn, extras)
+    return TurnFields(turn, extras)
 
 
 def _unknown_keys(

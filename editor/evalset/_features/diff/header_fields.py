@@ -2,7 +2,14 @@
 
 from collections.abc import Collection
 
-from evalset._features.diff.comparison import Comparison, Fact, Facts, fact, facts_by_key, spellings
+from evalset._features.diff.comparison import (
+    ComparedField,
+    Comparison,
+    Fields,
+    fields_by_key,
+    make_field,
+    spellings,
+)
 from evalset._json.values import Json, JsonObject, get_at, is_blank
 from evalset._model.format_traits import SET_TRAITS
 from evalset._model.header import CASES_KEY, evaluator_ids, format_of, loaded_id
@@ -29,15 +36,15 @@ _SETTING_LISTS = {
 }
 
 
-def name_facts(holder: JsonObject, *, of_case: bool) -> Facts:
+def name_fields(holder: JsonObject, *, of_case: bool) -> Fields:
     keys = ["name", "id"]
-    facts = {key: fact(key, holder[key], (key,)) for key in keys if key in holder}
+    fields = {key: make_field(key, holder[key], (key,)) for key in keys if key in holder}
     if of_case and isinstance(holder.get("id"), str):
-        facts["id"] = fact("id", loaded_id(holder["id"]), ("id",))
-    return facts
+        fields["id"] = make_field("id", loaded_id(holder["id"]), ("id",))
+    return fields
 
 
-def other_keys(comparison: Comparison, holder: JsonObject, read: Collection[str]) -> Facts:
+def other_keys(comparison: Comparison, holder: JsonObject, read: Collection[str]) -> Fields:
     """Return the keys that are not in `read`, which the SDK ignores.
 
     Across formats they are not compared, but only listed in a note.
@@ -51,36 +58,36 @@ def other_keys(comparison: Comparison, holder: JsonObject, read: Collection[str]
     if comparison.across_formats:
         comparison.ignored.update(key for key, value in rest.items() if not is_blank(value))
         return {}
-    return facts_by_key({key: value for key, value in rest.items() if key not in BOOKKEEPING})
+    return fields_by_key({key: value for key, value in rest.items() if key not in BOOKKEEPING})
 
 
-def header_facts(comparison: Comparison, header: JsonObject) -> Facts:
-    facts = dict(name_facts(header, of_case=False))
+def header_fields(comparison: Comparison, header: JsonObject) -> Fields:
+    fields = dict(name_fields(header, of_case=False))
     ids = evaluator_ids(header)
     if ids:
-        facts["evaluators"] = _evaluators_fact(header, ids)
+        fields["evaluators"] = _evaluators_field(header, ids)
     for key, known in _SETTING_LISTS.items():
         settings = get_field(header, key)
         if is_blank(settings):
             continue
         if isinstance(settings, list):
             settings = [_without_defaults(comparison, each, known) for each in settings]
-        facts[key] = fact(key, settings, *spellings(key))
+        fields[key] = make_field(key, settings, *spellings(key))
     key = "agentMemoryEnabled"
     if as_bool(get_field(header, key)):
-        facts[key] = fact(key, True, *spellings(key))
+        fields[key] = make_field(key, True, *spellings(key))
 
     others = dict(other_keys(comparison, header, _covered_keys(header, ids)))
     for key in ("batchSize", "timeoutMinutes"):  # Their spelling makes no difference.
         written = actual_key(header, key)
         if written in others:
             others[key] = others.pop(written)
-    # Quotes keep an unknown key from replacing a fact of the same name.
-    return facts | {f'"{key}"' if key in facts else key: others[key] for key in others}
+    # Quotes keep an unknown key from replacing a field of the same name.
+    return fields | {f'"{key}"' if key in fields else key: others[key] for key in others}
 
 
 def _covered_keys(header: JsonObject, ids: Collection[str]) -> list[str]:
-    """List the keys whose whole meaning is in the named facts of the header."""
+    """List the keys whose whole meaning is in the named fields of the header."""
     keys = ["id", "name", CASES_KEY, "agentMemoryEnabled", *_SETTING_LISTS]
     if header.get("version") == "1.0":
         keys.append("version")
@@ -103,7 +110,7 @@ def _evaluator_configs(header: JsonObject) -> list[Json] | None:
     return configs if _reads_configs(header) and isinstance(configs, list) else None
 
 
-def _evaluators_fact(header: JsonObject, ids: Collection[str]) -> Fact:
+def _evaluators_field(header: JsonObject, ids: Collection[str]) -> ComparedField:
     """List the evaluators with their weights. They are sorted, because order has no effect."""
     weights = {}
     for config in _evaluator_configs(header) or ():
@@ -112,7 +119,7 @@ def _evaluators_fact(header: JsonObject, ids: Collection[str]) -> Fact:
     paths = spellings("evaluatorRefs")
     if _reads_configs(header):
         paths += spellings("evaluatorConfigs")
-    return fact("evaluators", listed, *paths)
+    return make_field("evaluators", listed, *paths)
 
 
 def _is_weighted(config: Json) -> bool:
