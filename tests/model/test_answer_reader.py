@@ -58,11 +58,11 @@ def test_the_answer_is_what_follows_the_last_human_message():
     output = {"messages": [message.model_dump() for message in CHAT], "mood": "calm"}
     answer = read_answer(output)
     calls = [{"name": "find", "input": {"id": 1}}, {"name": "find", "input": {"id": 2}}]
-    assert answer.raws == [
+    assert answer.raw_messages == [
         v1_message("assistant", "Looking.", toolCalls=calls),
         v1_message("assistant", "One is here."),
     ]
-    assert answer.rest == {"mood": "calm"}
+    assert answer.other_output == {"mood": "calm"}
 
 
 @pytest.mark.parametrize(

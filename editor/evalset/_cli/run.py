@@ -16,7 +16,7 @@ from evalset._cli.run_sets import SignalError, run_sets
 from evalset._cli.score_table import show_json, show_notes, show_table
 from evalset._cli.set_paths import open_all_sets
 from evalset._features.gate.mismatches import name_mismatches
-from evalset._features.gate.verdicts import SetReport, not_compared
+from evalset._features.gate.verdicts import SetReport, not_compared_text
 from evalset._features.runs.own_model import ModelChoice
 from evalset._features.runs.plan import RunFilter, RunPlan, find_cases, make_plans
 from evalset._features.runs.results import CaseResult, Status
@@ -118,7 +118,7 @@ def _with_mismatches(
     if not arguments.strict:
         return report
     is_filtered = any(saved.skipped_evaluators for saved in match.file.sets)
-    return report.held_strictly(accepting_command(arguments, is_filtered=is_filtered))
+    return report.with_strict_check(accepting_command(arguments, is_filtered=is_filtered))
 
 
 def _write_reports(
@@ -201,7 +201,7 @@ def _print_ending(reports: Sequence[SetReport], *, is_one_set: bool) -> None:
             print_message(f"{report.file}: {failure}")
     if not is_one_set:
         print_message(_total(reports))
-    gaps = not_compared(reports)
+    gaps = not_compared_text(reports)
     if gaps and not any(report.failures for report in reports):
         print_message(f"The gate passed, but not everything was compared: {gaps}.")
 

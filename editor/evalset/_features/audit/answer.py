@@ -37,7 +37,9 @@ def reply_output(text: str, calls: Sequence[AnswerCall] = ()) -> JsonObject:
 
 def has_reply(output: Json) -> bool:
     """Tell whether the output holds UiPath's chat messages."""
-    return get_at(output, (RESPONSE_KEY,)) is not None and read_answer(output).raws is not None
+    return (
+        get_at(output, (RESPONSE_KEY,)) is not None and read_answer(output).raw_messages is not None
+    )
 
 
 def call_paths(output: Json) -> list[JsonPath]:

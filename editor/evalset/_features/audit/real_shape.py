@@ -106,7 +106,7 @@ def real_output(answer: MadeUpAnswer, around: OutputContext) -> JsonObject:
             reply = _llamaindex_output(texts[-1], answer)
         case ReplyShape.RESULT_TEXT:
             reply = {"result": texts[-1]}
-    return reply | (expected.rest or {})
+    return reply | (expected.other_output or {})
 
 
 def _one_message(text: str) -> JsonObject:

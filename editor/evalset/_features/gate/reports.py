@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalset._base.markdown import code_block, code_span, escape_markdown
 from evalset._base.text import one_line, pluralize
-from evalset._features.gate.verdicts import CaseVerdict, SetReport, Tag, not_compared
+from evalset._features.gate.verdicts import CaseVerdict, SetReport, Tag, not_compared_text
 from evalset._features.runs.explanation import LineKind
 from evalset._features.runs.results import Score
 from evalset._features.runs.results_json import case_to_json
@@ -149,7 +149,7 @@ def markdown_text(reports: Sequence[SetReport], notes: Sequence[str]) -> str:
 
 
 def _reservation(reports: Sequence[SetReport]) -> str:
-    gaps = [not_compared(reports)]
+    gaps = [not_compared_text(reports)]
     left_out = sum(report.left_out for report in reports)
     if left_out:
         gaps.append(f"{pluralize(left_out, 'case')} not run")

@@ -155,7 +155,7 @@ class SetReport(NamedTuple):
     def with_failure(self, failure: str) -> "SetReport":
         return self._replace(failures=[*self.failures, failure])
 
-    def held_strictly(self, accepting_command: str) -> "SetReport":
+    def with_strict_check(self, accepting_command: str) -> "SetReport":
         """Fail the set if the baseline does not match it."""
         mismatches = [each for each in self.mismatches if each.kind is not MismatchKind.SET_NOT_RUN]
         if not mismatches:
@@ -199,7 +199,7 @@ class SetReport(NamedTuple):
         return lines
 
 
-def not_compared(reports: Sequence[SetReport]) -> str:
+def not_compared_text(reports: Sequence[SetReport]) -> str:
     """Count what the baseline could not vouch for. The text is empty if there is nothing."""
     mismatches: list[Mismatch] = []
     for report in reports:

@@ -21,13 +21,13 @@ from evalset._model.stamps import fresh_stamps
 from evalset._model.tool_criteria import find_drifts
 from evalset._model.v1_messages import V1_MESSAGES
 
-OTHER_COPIES = "Evaluators with a different expectation were not changed."
+OTHER_COPIES_NOTE = "Evaluators with a different expectation were not changed."
 
 
 class Adoption(NamedTuple):
     case: JsonObject
     losses: list[str]
-    rederived: bool  # the tool-call criteria were updated to match the new response
+    has_updated_criteria: bool  # the tool-call criteria were updated to match the new response
 
 
 class AdoptionPlan(NamedTuple):
@@ -75,7 +75,7 @@ def plan_adoptions(
         plan.values[case.key] = adoption.case
         plan.losses.extend(f'"{case.label}": {loss}' for loss in adoption.losses)
         if view.response.differ or view.output.differ:
-            plan.losses.append(f'"{case.label}": {OTHER_COPIES}')
+            plan.losses.append(f'"{case.label}": {OTHER_COPIES_NOTE}')
     return plan
 
 
@@ -94,8 +94,12 @@ def adopt(
 ) -> Adoption:
     """With `only`, just that message is adopted: it replaces its counterpart, or is inserted."""
     losses: list[str] = []
-    if only is None and answer.original is not None and _compares_raw_output(view, evaluators):
-        answer = Answer(None, [], answer.original)
+    if (
+        only is None
+        and answer.framework_output is not None
+        and _compares_raw_output(view, evaluators)
+    ):
+        answer = Answer.without_messages(answer.framework_output)
     try:
         if only is None:
             case = _with_whole(view, answer, losses)
@@ -123,20 +127,20 @@ def _compares_raw_output(view: CaseView, evaluators: Mapping[str, Evaluator]) ->
 
 def _with_whole(view: CaseView, answer: Answer, losses: list[str]) -> JsonObject:
     storable_types = (dict, str) if view.traits.allows_text_output else (dict,)
-    if not isinstance(answer.rest, storable_types):
-        kind = kind_of(answer.rest)
+    if not isinstance(answer.other_output, storable_types):
+        kind = kind_of(answer.other_output)
         raise EvalSetError(f"The output is {kind}, which a {view.format} set cannot expect.")
-    if answer.raws is None and view.response.is_stored:
+    if answer.raw_messages is None and view.response.is_stored:
         case, is_v1 = view.raw, view.response_dialect is V1_MESSAGES
         for copy in view.response.shown:
             case = remove_at(case, copy.path if is_v1 else copy.path[:-1])
         losses.append("the answer has no messages, so the expected response is removed")
         view = view.reread(case)
-    if not equal(side_value(view, "output"), answer.rest):
-        view = view.reread(set_side(view, "output", answer.rest))
-    if answer.raws is None:
+    if not equal(side_value(view, "output"), answer.other_output):
+        view = view.reread(set_side(view, "output", answer.other_output))
+    if answer.raw_messages is None:
         return view.raw
-    raws = [_as_expected(view, answer, at, losses) for at in range(len(answer.raws))]
+    raws = [_as_expected(view, answer, at, losses) for at in range(len(answer.raw_messages))]
     return view.response.update(view.raw, lambda _: raws)
 
 
@@ -151,9 +155,11 @@ def _with_message(view: CaseView, answer: Answer, only: int, losses: list[str]) 
 
 
 def _as_expected(view: CaseView, answer: Answer, at: int, losses: list[str]) -> Json:
-    assert answer.raws is not None
-    raw, message = answer.raws[at], answer.messages[at]
-    if answer.original is not None and any(call.arguments is None for call in message.calls):
+    assert answer.raw_messages is not None
+    raw, message = answer.raw_messages[at], answer.messages[at]
+    if answer.framework_output is not None and any(
+        call.arguments is None for call in message.calls
+    ):
         losses.append(f"message {at + 1}: the run did not record the call's arguments")
         message = _with_object_arguments(message)
         raw = V1_MESSAGES.build(message, "expected", fresh_stamps())

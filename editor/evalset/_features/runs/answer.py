@@ -25,10 +25,15 @@ from evalset._model.v1_messages import V1_MESSAGES, are_messages
 
 
 class Answer(NamedTuple):
-    raws: list[JsonObject] | None  # the messages as JSON; None if the output is not a conversation
+    raw_messages: list[JsonObject] | None  # as JSON; None if the output is not a conversation
     messages: list[ChatMessage]
-    rest: Json  # the output without the messages
-    original: Json = None  # the output, if a case can expect it as it is in place of the messages
+    other_output: Json  # the output without the messages
+    # The output in the framework's own shape, if a case can expect that in place of the messages.
+    framework_output: Json = None
+
+    @classmethod
+    def without_messages(cls, output: Json) -> "Answer":
+        return cls(raw_messages=None, messages=[], other_output=output)
 
 
 class AgentRun(Protocol):
@@ -57,25 +62,31 @@ def read_chat_answer(run: AgentRun) -> Answer:
 
 def _answer(output: Json, reply: Reply) -> Answer:
     if reply.key is None:
-        return Answer(None, [], output)
+        return Answer.without_messages(output)
     if reply.key != RESPONSE_KEY:
         answer = expected_answer(_as_messages(reply), reply.fields)
         # LangGraph's output has the whole chat, with new ids each time, so nothing can match it.
-        return answer if reply.has_every_text else answer._replace(original=output)
+        return answer if reply.has_every_text else answer._replace(framework_output=output)
 
     # UiPath's own messages stay as they are, so that an exact match with them passes.
-    raws = output[RESPONSE_KEY]
-    if raws == [] or are_messages(raws):
+    raw_messages = output[RESPONSE_KEY]
+    if raw_messages == [] or are_messages(raw_messages):
         with suppress(UnreadableError):
-            return Answer(raws, [V1_MESSAGES.read(raw, "expected") for raw in raws], reply.fields)
-    return Answer(None, [], output)
+            return Answer(
+                raw_messages,
+                [V1_MESSAGES.read(raw, "expected") for raw in raw_messages],
+                reply.fields,
+            )
+    return Answer.without_messages(output)
 
 
-def expected_answer(messages: Iterable[ChatMessage], rest: Json) -> Answer:
+def expected_answer(messages: Iterable[ChatMessage], other_output: Json) -> Answer:
     """Build the answer that a case expects, which has no tool results."""
     stamps = fresh_stamps()
-    raws = [V1_MESSAGES.build(message, "expected", stamps) for message in messages]
-    return Answer(raws, [V1_MESSAGES.read(raw, "expected") for raw in raws], rest)
+    raw_messages = [V1_MESSAGES.build(message, "expected", stamps) for message in messages]
+    return Answer(
+        raw_messages, [V1_MESSAGES.read(raw, "expected") for raw in raw_messages], other_output
+    )
 
 
 def as_history(run: AgentRun) -> list[ChatMessage]:

@@ -289,7 +289,9 @@ def compare_answer(view: CaseView, outcome: Outcome) -> list[PartPair]:
 
 
 def compare_answers(expected: Answer, actual: Answer) -> list[PartPair]:
-    return _message_pairs(expected, actual) + _output_pairs(expected.rest, actual.rest)
+    return _message_pairs(expected, actual) + _output_pairs(
+        expected.other_output, actual.other_output
+    )
 
 
 def _message_pairs(expected: Answer, actual: Answer) -> list[PartPair]:
@@ -298,7 +300,10 @@ def _message_pairs(expected: Answer, actual: Answer) -> list[PartPair]:
         old, new = _at(expected.messages, left), _at(actual.messages, right)
         pairs = [_text_pair(old, new), *_call_pairs(old, new)]
         # Differences outside the text, such as citations, fail an exact match too.
-        old_raw, new_raw = _at(expected.raws or [], left), _at(actual.raws or [], right)
+        old_raw, new_raw = (
+            _at(expected.raw_messages or [], left),
+            _at(actual.raw_messages or [], right),
+        )
         if not any(pair.differs for pair in pairs) and not equal(old_raw, new_raw):
             texts = write(old_raw, INLINE), write(new_raw, INLINE)
             pairs.append(_pair(PartKind.JSON, "JSON", *texts, True))

@@ -80,7 +80,7 @@ class LiveChat:
         reply = list(filter(has_content, reply))
         if not reply:
             raise EvalSetError("The reply would be empty, and a case must expect something.")
-        answer = expected_answer(reply, exchange.answer.rest)
+        answer = expected_answer(reply, exchange.answer.other_output)
         self.forget_replies(exchange)
         exchange.answer = answer
         exchange.reply = reply

@@ -63,7 +63,7 @@ def read_reply(results: Results, reply_field: str) -> tuple[Answer, list[ChatMes
     if outcome.output is None:
         raise EvalSetError(" ".join(results.notes) or "the run recorded no answer")
     answer = read_chat_answer(outcome)
-    if answer.raws is not None:
+    if answer.raw_messages is not None:
         return answer, as_history(outcome) or [ChatMessage(AGENT, ("",))]
 
     text = get_at(outcome.output, (reply_field,))

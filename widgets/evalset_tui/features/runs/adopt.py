@@ -9,7 +9,7 @@ from evalset._base.text import pluralize
 from evalset._document.conversation_edits import EditedCase
 from evalset._document.state import DocumentCase
 from evalset._features.runs.adoption import (
-    OTHER_COPIES,
+    OTHER_COPIES_NOTE,
     AdoptionPlan,
     adopt,
     plan_adoptions,
@@ -70,10 +70,10 @@ async def adopt_answer(
     what = "the answer" if only_message is None else f"message {only_message + 1}"
     session.apply(f"Adopt {what}", EditedCase(adoption.case, focus))
 
-    also = ", and updated the tool-call criteria" if adoption.rederived else ""
+    also = ", and updated the tool-call criteria" if adoption.has_updated_criteria else ""
     sentences = [f"Adopted {what}{also}."]
     if view.response.differ or view.output.differ:
-        sentences.append(OTHER_COPIES)
+        sentences.append(OTHER_COPIES_NOTE)
     if len(session.document.state.drafts) < len(state.drafts):
         sentences.append("A draft in the old response was removed.")
     return " ".join(sentences)
