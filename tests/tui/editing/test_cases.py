@@ -18,7 +18,7 @@ def names(ui):
 async def test_every_real_set_opens_and_saves_the_same_bytes(editor, path):
     async with editor(path) as ui:
         for case in ui.document.cases:
-            assert (ui.session.case, ui.session.unreadable) == (case, "")
+            assert (ui.session.case, ui.session.unreadable_reason) == (case, "")
             await ui.press(Do("preview_format"), Do("preview_format"), "down")
         await ui.press("ctrl+s")
         assert "Saved" in await ui.screen()
