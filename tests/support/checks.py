@@ -12,7 +12,7 @@ from support.files import DATE, write_json
 def problems(source):
     """Of a path, or of a value that has no project around it."""
     report = Checker().run(_document(source))
-    return [problem for found in report.found.values() for problem in found]
+    return [problem for found in report.problems_by_case.values() for problem in found]
 
 
 def codes(source, severity=None):

@@ -99,8 +99,8 @@ def section(parser, command):
         groups.setdefault(heading, []).extend(listed(group._group_actions))
     for heading, actions in groups.items():
         lines += table(heading, actions)
-    if command.exit_1:
-        lines += [f"**Exit code 1:** {sentence(command.exit_1)}.", ""]
+    if command.exit_1_reason:
+        lines += [f"**Exit code 1:** {sentence(command.exit_1_reason)}.", ""]
     lines.append("```sh")
     for words, purpose in command.examples.items():
         lines += [f"# {purpose}", f"evalset {words}".rstrip()]

@@ -77,7 +77,7 @@ async def test_the_selected_problem_is_shown_whole(editor):
         legacy_case(id=name, name=name * 30, simulationInstructions="Say yes.") for name in "ABC"
     ]
     async with editor(legacy_set(*cases), size=NARROW) as ui:
-        [problem] = (await ui.session.service(ProblemService).current()).found[
+        [problem] = (await ui.session.service(ProblemService).current()).problems_by_case[
             ui.document.cases[0].key
         ]
         await ui.press(Do("problems"))

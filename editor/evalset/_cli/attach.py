@@ -113,8 +113,9 @@ def _report(
         summary += f"; {with_facts:,} of {pluralize(len(document.cases), 'case')} with facts"
     elif plan.cases:
         summary += f"; {pluralize(len(plan.cases), 'case')} got criteria"
-    if plan.left:
-        summary += f"; {pluralize(plan.left, 'case')} without criteria will skip it"
+    if plan.count_without_criteria:
+        skipping = pluralize(plan.count_without_criteria, "case")
+        summary += f"; {skipping} without criteria will skip it"
 
     lines = [summary]
     if plan.without_facts:

@@ -32,7 +32,12 @@ from evalset._cli.set_paths import is_folder, sets_at
 from evalset._document.discovery import is_other_json
 from evalset._document.document import Document
 from evalset._document.state import NotASetError
-from evalset._features.check.checker import Checker, ignored_by, unchecked_evaluators, unknown_code
+from evalset._features.check.checker import (
+    Checker,
+    ignored_codes,
+    unchecked_evaluators_note,
+    unknown_code,
+)
 from evalset._features.check.findings import CheckFinding, findings, unreadable
 from evalset._features.check.fixes import Repair, update_code
 from evalset._project.set_files import may_be_a_set
@@ -80,7 +85,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise EvalSetError(message)
     if arguments.fix and STDIN in arguments.paths:
         raise EvalSetError("standard input cannot be fixed in place")
-    ignored = {*codes, *ignored_by(load_settings())}
+    ignored = {*codes, *ignored_codes(load_settings())}
     check_run = _CheckRun(ignored, should_fix=arguments.fix, as_json=arguments.json)
     with show_progress():
         for name in arguments.paths:
@@ -156,7 +161,7 @@ class _CheckRun:
             except EvalSetError as error:
                 self.fail(error)
         self._show(findings(name, report))
-        unchecked = unchecked_evaluators(opened)
+        unchecked = unchecked_evaluators_note(opened)
         if unchecked:
             print_message(f"{name}: note: {unchecked}")
 

@@ -12,7 +12,7 @@ from evalset._cli.console import FAILED, print_message
 class Command(NamedTuple):
     summary: str
     examples: dict[str, str]  # the words after "evalset", and what they do
-    exit_1: str = ""  # when the command exits with 1, if it ever does
+    exit_1_reason: str = ""  # when the command exits with 1, if it ever does
     # `evalset NAME` opens a folder of that name, unless NAME has always been a command.
     wins_over_folder: bool = False
 
@@ -216,8 +216,8 @@ def make_parser(name: str) -> Parser:
     lines = ["examples:"]
     for words, purpose in command.examples.items():
         lines += [f"  # {purpose}", f"  evalset {words}".rstrip()]
-    if command.exit_1:
-        lines = ["exit code 1:", f"  {command.exit_1}", "", *lines]
+    if command.exit_1_reason:
+        lines = ["exit code 1:", f"  {command.exit_1_reason}", "", *lines]
     if name == EDIT:
         listing = [f"  {other:<11} {each.summary}" for other, each in COMMANDS.items()]
         lines = ["other commands (evalset help COMMAND):", *listing, "", *lines]

@@ -63,7 +63,7 @@ def test_attaching_gives_criteria_only_where_they_have_one_meaning(new, criteria
     document = one_case(criteria, **own)
     plan = plan_attach(document, new)
     assert done(document, plan).evaluations[0].evaluation_criterias.get("new", "skipped") == given
-    assert plan.left == (given == "skipped")
+    assert plan.count_without_criteria == (given == "skipped")
 
 
 @pytest.mark.parametrize(

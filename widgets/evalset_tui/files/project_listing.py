@@ -60,11 +60,15 @@ class ProjectListing:
         self.is_complete.wait()
         if self.stop.is_set() or not self.sets:
             return
-        from evalset._features.check.checker import Checker, ignored_by, unchecked_evaluators
+        from evalset._features.check.checker import (
+            Checker,
+            ignored_codes,
+            unchecked_evaluators_note,
+        )
 
         ignored: tuple[str, ...] = ()
         with suppress(EvalSetError):  # the editor reports a mistake in the settings
-            ignored = ignored_by(load_settings())
+            ignored = ignored_codes(load_settings())
         for listed in self.sets:
             if not listed.format:
                 continue
@@ -75,7 +79,7 @@ class ProjectListing:
                     if self.stop.is_set():
                         return
                 assert checker.report is not None
-                listed.has_unchecked_evaluators = bool(unchecked_evaluators(document))
+                listed.has_unchecked_evaluators = bool(unchecked_evaluators_note(document))
                 listed.counts = checker.report.errors, checker.report.warnings
             except EvalSetError:  # it changed since it was listed
                 listed.is_readable = False

@@ -54,21 +54,21 @@ def _load_checks() -> tuple[Callable[[CheckedCase], Problems], ...]:
 CASE_CHECKS = _load_checks()
 
 
-class Located(NamedTuple):
+class LocatedProblem(NamedTuple):
     key: CaseKey | None  # None for a problem of the set itself
     problem: Problem
 
 
 class Report(NamedTuple):
     state: State
-    found: dict[CaseKey | None, list[Problem]]  # in the file's order
+    problems_by_case: dict[CaseKey | None, list[Problem]]  # in the file's order
     errors: int
     warnings: int
 
-    def problems(self) -> list[Located]:
+    def problems(self) -> list[LocatedProblem]:
         located = []
-        for key, problems in self.found.items():
-            located += [Located(key, problem) for problem in problems]
+        for key, problems in self.problems_by_case.items():
+            located += [LocatedProblem(key, problem) for problem in problems]
         return located
 
 
@@ -214,7 +214,7 @@ def unknown_code(codes: Iterable[str]) -> tuple[str, str] | None:
     return None
 
 
-def ignored_by(settings: Settings) -> tuple[str, ...]:
+def ignored_codes(settings: Settings) -> tuple[str, ...]:
     """Return the codes that the settings switch off. Raises if one of them does not exist."""
     unknown = unknown_code(settings.ignored_checks)
     if unknown:
@@ -223,7 +223,7 @@ def ignored_by(settings: Settings) -> tuple[str, ...]:
     return settings.ignored_checks
 
 
-def unchecked_evaluators(document: Document) -> str:
+def unchecked_evaluators_note(document: Document) -> str:
     """Return a note to show with the result, if the set's evaluators could not be checked."""
     workspace = document.workspace
     if workspace.evaluators or not document.context.evaluator_ids:

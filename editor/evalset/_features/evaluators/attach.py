@@ -21,7 +21,8 @@ class AttachPlan(NamedTuple):
 
     header: JsonObject
     cases: Mapping[CaseKey, Json]  # the new value of each changed case
-    left: int  # how many cases got no criteria when attaching, or keep theirs when detaching
+    count_without_criteria: int = 0  # the cases that will skip an attached evaluator
+    count_keeping_criteria: int = 0  # the cases that keep their criteria for a detached evaluator
     without_facts: Sequence[DocumentCase] = ()  # Key facts found nothing to require in these.
     without_words: Sequence[DocumentCase] = ()  # Key facts found only tool calls in these.
 
@@ -52,7 +53,13 @@ def plan_attach(document: Document, *evaluators: Evaluator) -> AttachPlan:
         entries = CaseCriteria(value).entries
         if any(evaluator.id not in entries for evaluator in evaluators):
             skipping += 1
-    return AttachPlan(header, changed, skipping, gaps[FactGap.NO_FACTS], gaps[FactGap.NO_WORDS])
+    return AttachPlan(
+        header,
+        changed,
+        count_without_criteria=skipping,
+        without_facts=gaps[FactGap.NO_FACTS],
+        without_words=gaps[FactGap.NO_WORDS],
+    )
 
 
 def plan_detach(document: Document, evaluator_id: str) -> AttachPlan:
@@ -70,7 +77,7 @@ def plan_detach(document: Document, evaluator_id: str) -> AttachPlan:
         else:
             changed[case.key] = new_value
     header = evaluator_refs.without_evaluator(document.state.header, evaluator_id)
-    return AttachPlan(header, changed, keeping)
+    return AttachPlan(header, changed, count_keeping_criteria=keeping)
 
 
 def _cases_to_update(document: Document) -> Iterable[DocumentCase]:

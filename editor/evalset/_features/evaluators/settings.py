@@ -50,7 +50,7 @@ class SettingsConflictError(EvalSetError):
         return without(settings, *self.keys) | theirs
 
 
-def first_settings(kind: EvaluatorKind, name: str, model: str) -> JsonObject:
+def initial_settings(kind: EvaluatorKind, name: str, model: str) -> JsonObject:
     """Return the settings of a new evaluator. A v1 judge without a prompt uses UiPath's."""
     settings = {"name": name}
     if "targetOutputKey" in kind.settings:

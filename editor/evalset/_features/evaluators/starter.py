@@ -8,7 +8,7 @@ from evalset._base.errors import EvalSetError, os_errors
 from evalset._base.text import numbered_names
 from evalset._base.working_folder import short_path
 from evalset._document.case_names import distinct_name
-from evalset._features.evaluators.settings import create, first_settings
+from evalset._features.evaluators.settings import create, initial_settings
 from evalset._model.evaluator_kinds import (
     DETERMINISTIC,
     EXACT_MATCH,
@@ -66,7 +66,7 @@ def create_starter(
         return found, [outdated]
     folder = folder_for_new_evaluator(workspace)
     name = distinct_name(kind.title, {other.name for other in workspace.evaluators.values()})
-    settings = first_settings(kind, name, "")
+    settings = initial_settings(kind, name, "")
     template = TEMPLATE_OF_KIND.get(kind.id)
     deepest_folder = folder / "custom" if template else folder
     with os_errors("make the folder", folder):

@@ -131,7 +131,7 @@ class GenerationBatch:
                 )
                 return
 
-    def checked(self, goal: Goal, reply: CaseReply) -> GeneratedCase:
+    def make_draft(self, goal: Goal, reply: CaseReply) -> GeneratedCase:
         """Make the draft for a reply, or for the user's edit of one. Raises `ReplyError`."""
         fault = next(reply_problems(reply, self.profile, goal), None)
         if fault:
@@ -143,7 +143,7 @@ class GenerationBatch:
         except EvalSetError as error:
             raise ReplyError(error.message) from None
         with report_progress(None):
-            problems = self._checker.run(self._scratch).found.get(key, [])
+            problems = self._checker.run(self._scratch).problems_by_case.get(key, [])
         for problem in problems:
             if problem.severity == "error":
                 raise ReplyError(f"{problem.message} [{problem.code}]")
@@ -174,7 +174,7 @@ class GenerationBatch:
     async def _ask_once(self, goal: Goal, schema: JsonObject, last_problem: str) -> GeneratedCase:
         request = self._request(goal, last_problem)
         reply = await self.client.ask(self._instructions, request, CaseReply, schema)
-        draft = self.checked(goal, reply.only(asked_fields(self.profile, goal)))
+        draft = self.make_draft(goal, reply.only(asked_fields(self.profile, goal)))
         missed = missed_goal(draft.reply, goal)
         if missed:
             raise ReplyError(missed)

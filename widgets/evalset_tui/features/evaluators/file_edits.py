@@ -63,7 +63,7 @@ def initial_settings(session: Session, kind: EvaluatorKind) -> JsonObject:
     names = {evaluator.name for evaluator in session.document.evaluators.values()}
     models = _known_models(session, kind)
     model = models[0] if models else ""
-    return evaluator_settings.first_settings(kind, distinct_name(kind.title, names), model)
+    return evaluator_settings.initial_settings(kind, distinct_name(kind.title, names), model)
 
 
 def save_new_evaluator(session: Session, kind: EvaluatorKind, settings: JsonObject) -> Evaluator:

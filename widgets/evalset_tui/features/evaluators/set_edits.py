@@ -60,9 +60,10 @@ async def attach(
         message += f" Cases with facts: {with_facts:,} of {len(document.cases):,}."
     elif plan.cases:
         message += f" {pluralize(len(plan.cases), 'case')} got criteria."
-    if plan.left:
-        message += f" {pluralize(plan.left, 'case')} without criteria will skip it."
-    session.say(message, "warning" if plan.left else "good")
+    if plan.count_without_criteria:
+        skipping = pluralize(plan.count_without_criteria, "case")
+        message += f" {skipping} without criteria will skip it."
+    session.say(message, "warning" if plan.count_without_criteria else "good")
     if plan.without_facts or plan.without_words:
         session.refresh()
         await offer_to_fill_gaps(session, plan.without_facts, plan.without_words)
@@ -81,8 +82,8 @@ async def detach(session: Session, evaluator_id: str) -> None:
 
     plan = await session.edit_in_job(f"Detach {name}", work)
     message = f"Detached {name}."
-    if plan.left:
-        cases = pluralize(plan.left, "case")
+    if plan.count_keeping_criteria:
+        cases = pluralize(plan.count_keeping_criteria, "case")
         message += f" Its criteria stay, unused, in {cases}: they are the only copy."
     if evaluator_ids(document.state.header):
         session.say(message)

@@ -79,7 +79,7 @@ class EditDraft(Dialog[GeneratedCase]):
         try:
             value = text if self._is_text else parse(text)
             reply = CaseReply.model_validate(self._values | {self._field: value})
-            self.answer(self._batch.checked(self._draft.goal, reply))
+            self.answer(self._batch.make_draft(self._draft.goal, reply))
         except ValidationError as error:
             self._problem.show(schema_problem(error))
         except EvalSetError as error:

@@ -27,11 +27,11 @@ from evalset_tui.ui.styles import SIGNS
 from evalset_tui.ui.wrap import fit_name
 
 if TYPE_CHECKING:
-    from evalset._features.check.checker import Located, Report
+    from evalset._features.check.checker import LocatedProblem, Report
     from evalset._features.check.problem import Problem
 
 
-def _option(session: Session, located: Located, text: str) -> Option[Located]:
+def _option(session: Session, located: LocatedProblem, text: str) -> Option[LocatedProblem]:
     from evalset._features.check.problem import place_in_case
 
     key, problem = located
@@ -45,9 +45,9 @@ def _option(session: Session, located: Located, text: str) -> Option[Located]:
 
 
 def _say_no_problems(session: Session) -> None:
-    from evalset._features.check.checker import unchecked_evaluators
+    from evalset._features.check.checker import unchecked_evaluators_note
 
-    unchecked = unchecked_evaluators(session.document)
+    unchecked = unchecked_evaluators_note(session.document)
     session.say(f"No problems found. {unchecked}".strip(), "warning" if unchecked else "good")
 
 
@@ -76,7 +76,7 @@ async def _list_problems(session: Session) -> None:
         _visit(session, chosen)
 
 
-def _visit(session: Session, located: Located, prefix: str = "") -> None:
+def _visit(session: Session, located: LocatedProblem, prefix: str = "") -> None:
     """Go to a problem, and describe it in a message that starts with `prefix`."""
     key, problem = located
     service = session.service(ProblemService)
@@ -143,7 +143,7 @@ async def _step(session: Session, step: int) -> None:
     _visit(session, problems[index], f"{index + 1:,}/{len(problems):,} ")
 
 
-def _index_after_step(session: Session, problems: list[Located], step: int) -> int:
+def _index_after_step(session: Session, problems: list[LocatedProblem], step: int) -> int:
     """Step from the visited problem or, if the user has moved since, from the selected case."""
     state = session.document.state
     selected = session.document.selection.case
@@ -161,7 +161,7 @@ def _index_after_step(session: Session, problems: list[Located], step: int) -> i
     return earlier_problems if step > 0 else earlier_problems - 1
 
 
-def _nearest_fixes(session: Session, report: Report) -> list[Located]:
+def _nearest_fixes(session: Session, report: Report) -> list[LocatedProblem]:
     """Return the fixable problems that are nearest to the cursor.
 
     That is the visited problem, or else those of the selected row, or else those of the selected
@@ -194,7 +194,7 @@ def _may_have_fixes(session: Session) -> bool:
     return any(located.problem.fix for located in report.problems())
 
 
-async def _choose_fix(session: Session, candidates: list[Located]) -> Located | None:
+async def _choose_fix(session: Session, candidates: list[LocatedProblem]) -> LocatedProblem | None:
     if len(candidates) == 1:
         return candidates[0]
     options = []

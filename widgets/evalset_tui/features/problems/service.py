@@ -95,10 +95,10 @@ class ProblemService:
     @property
     def checker(self) -> Checker:
         if self._checker is None:
-            from evalset._features.check.checker import Checker, ignored_by
+            from evalset._features.check.checker import Checker, ignored_codes
 
             try:
-                ignored = ignored_by(load_settings())
+                ignored = ignored_codes(load_settings())
             except EvalSetError as error:
                 ignored = ()
                 self._session.say(str(error), "error")
@@ -145,10 +145,10 @@ class ProblemService:
             await self._session.app.painted()
             await self._session.app.jobs.when_idle(_import_checker())
         # Before the first report, the screen looks as if nothing was found.
-        found_before = self.report.found if self.report else {None: []}
+        found_before = self.report.problems_by_case if self.report else {None: []}
         await self._session.app.jobs.when_idle(self._steps_unless_typing())
         self._is_busy = False
-        if self.report and self.report.found != found_before:
+        if self.report and self.report.problems_by_case != found_before:
             self._session.refresh()
         self._watch()
 
@@ -171,7 +171,7 @@ class ProblemService:
             self._edited_fields.clear()
 
     def _problems_of(self, key: CaseKey | None) -> list[Problem]:
-        return self.report.found.get(key, []) if self.report else []
+        return self.report.problems_by_case.get(key, []) if self.report else []
 
     def _notes(self, case: DocumentCase | None) -> list[RowNote]:
         """Return the notes on a case or, for None, on the set."""
