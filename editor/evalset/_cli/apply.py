@@ -29,8 +29,8 @@ def run(arguments: argparse.Namespace) -> int:
     with document.edit("Apply YAML") as transaction:
         changes.apply(transaction)
     save_and_report(document, dry_run=arguments.dry_run)
-    if changes.with_followed_facts:
-        cases = quoted_list(case.label for case in changes.with_followed_facts)
+    if changes.with_updated_facts:
+        cases = quoted_list(case.label for case in changes.with_updated_facts)
         print_message(
             f"{name}: note: the key facts of {cases} follow the new answer, and this file has the"
             " old ones; export again before the next edit"

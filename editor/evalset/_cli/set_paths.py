@@ -8,7 +8,7 @@ from evalset._base.errors import EvalSetError
 from evalset._cli.console import STDIN, input_name, open_set, print_message
 from evalset._document.discovery import is_other_json
 from evalset._document.document import Document
-from evalset._project.set_files import is_among_sets, set_files
+from evalset._project.set_files import is_in_sets_folder, set_files
 
 
 def is_folder(name: str) -> bool:
@@ -29,7 +29,7 @@ def sets_at(name: str) -> Iterator[tuple[str, Document | EvalSetError]]:
         if isinstance(opened, Document) or not is_other_json(path, opened):
             has_set = True
             yield str(path), opened
-        elif is_among_sets(path):
+        elif is_in_sets_folder(path):
             print_message(f"{path}: skipped: {opened.message}")
     if not has_set:
         raise EvalSetError("there is no evaluation set in this folder", file=name)

@@ -8,7 +8,7 @@ from evalset._base.errors import EvalSetError
 from evalset._document.document import Document
 from evalset._document.state import NotASetError
 from evalset._model.header import CASES_KEY
-from evalset._project.set_files import is_among_sets, set_files
+from evalset._project.set_files import is_in_sets_folder, set_files
 
 
 class FoundSet(NamedTuple):
@@ -36,5 +36,5 @@ def is_other_json(path: Path, error: EvalSetError) -> bool:
     if not isinstance(error, NotASetError):
         return False
     # A set whose list of cases is damaged can still be recognised by its folder.
-    is_damaged_set = is_among_sets(path) and f'"{CASES_KEY}" is' in error.message
+    is_damaged_set = is_in_sets_folder(path) and f'"{CASES_KEY}" is' in error.message
     return not is_damaged_set

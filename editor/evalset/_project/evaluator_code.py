@@ -27,18 +27,18 @@ _FIRST_SAME_ANSWER = "58aa9f4fb7cb6ea2e17e90cb1af09cca0d09d2d65bd58addd35c1401ca
 _FIRST_READER = "665adce7e18e729a3525779c5baa3b44aeba16276d1d7851c6b004bf349d88c8"
 
 
-def custom_source(raw: Json, root: Path, folder: Path) -> Path | None:
+def find_custom_code(raw: Json, root: Path, folder: Path) -> Path | None:
     """Find the Python file of a custom evaluator in `folder`, looking in the SDK's order."""
     if not (isinstance(raw, dict) and names_own_code(raw)):
         return None
-    for place in code_places(code_name(raw), root, folder):
+    for place in possible_code_files(code_name(raw), root, folder):
         if os.path.isfile(place):
             return place
     return None
 
 
 def code_file(evaluator: Evaluator, root: Path) -> Path | None:
-    return custom_source(evaluator.raw, root, evaluator.path.parent)
+    return find_custom_code(evaluator.raw, root, evaluator.path.parent)
 
 
 def read_code(file: Path) -> bytes:
@@ -46,7 +46,7 @@ def read_code(file: Path) -> bytes:
     return read_bytes(file).removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
 
 
-def code_places(file: str, root: Path, folder: Path) -> list[Path]:
+def possible_code_files(file: str, root: Path, folder: Path) -> list[Path]:
     return [base / file for base in (root, folder, folder / "custom")]
 
 

@@ -30,7 +30,7 @@ def json_files(folder: Path, stopped: Callable[[], bool] = lambda: False) -> Ite
 
 def may_be_a_set(path: Path) -> bool:
     """Guess quickly, without parsing, whether a file is a set."""
-    if is_among_sets(path):  # in that folder, report even an empty or unreadable file
+    if is_in_sets_folder(path):  # in that folder, report even an empty or unreadable file
         return True
     try:
         with open(path, "rb") as file:
@@ -42,7 +42,7 @@ def may_be_a_set(path: Path) -> bool:
     return any(key.encode(codec) in data for key in _SET_KEYS)
 
 
-def is_among_sets(path: Path) -> bool:
+def is_in_sets_folder(path: Path) -> bool:
     return path.absolute().parent.name == "eval-sets"
 
 

@@ -20,7 +20,7 @@ from evalset._project.source_schemas import (
 _DECORATORS = re.compile(r"(\w+_)?tool(_plain)?|ai_function")
 _CONSTRUCTORS = re.compile(r"\w*Tool|\w+_tool|tool")
 _FACTORIES = ("from_function", "from_defaults")
-LIST_TAKERS = ("bind_tools", "ToolNode", "create_agent", "create_react_agent")
+TAKES_TOOL_LIST = ("bind_tools", "ToolNode", "create_agent", "create_react_agent")
 
 
 class ToolDefinition(NamedTuple):
@@ -124,7 +124,7 @@ def _listed_tools(node: ast.AST) -> list[ast.expr]:
     candidates: list[ast.expr | None] = []
     if isinstance(node, ast.Call):
         candidates.append(keyword(node, "tools"))
-        if last_name(node) in LIST_TAKERS:
+        if last_name(node) in TAKES_TOOL_LIST:
             candidates += node.args
     elif isinstance(node, ast.Assign | ast.AnnAssign):
         variable = _assigned_name(node)

@@ -9,7 +9,7 @@ from evalset._model.agent import Project
 from evalset._model.tool_names import tool_key
 from evalset._project.agent_source import Module, all_nodes, read_modules
 from evalset._project.source_schemas import Function, Schemas, keyword, last_name, literal
-from evalset._project.source_tools import LIST_TAKERS, tool_definitions, tools_in
+from evalset._project.source_tools import TAKES_TOOL_LIST, tool_definitions, tools_in
 
 # Calls and keywords through which an agent gets tools that its source does not define.
 _OTHER_TOOL_SOURCES = re.compile(
@@ -199,7 +199,7 @@ def _given_tools(call: ast.Call) -> list[ast.expr]:
     given = keyword(call, "tools", "functions")
     if given is not None:
         return [given]
-    if last_name(call) not in LIST_TAKERS:
+    if last_name(call) not in TAKES_TOOL_LIST:
         return []
     position = 1 if last_name(call).startswith("create_") else 0  # the model comes first
     return call.args[position : position + 1]

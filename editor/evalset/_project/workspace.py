@@ -85,7 +85,7 @@ class Workspace:
             return None
         return self.set_path.absolute().parent.parent / "evaluators"
 
-    def knows_evaluators(self, agent: Project | None) -> bool:
+    def can_look_up_evaluators(self, agent: Project | None) -> bool:
         """Whether the set has an agent or an evaluators folder around it, and is not on its own."""
         folder = self.evaluators_folder
         return folder is not None and (agent is not None or os.path.isdir(folder))

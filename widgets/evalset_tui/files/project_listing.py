@@ -12,7 +12,7 @@ from evalset._base.settings import load_settings
 from evalset._document.discovery import FoundSet, find_sets
 from evalset._document.document import Document
 from evalset._model.messages import Format
-from evalset._project.set_files import is_among_sets
+from evalset._project.set_files import is_in_sets_folder
 from evalset._project.workspace import Workspace
 
 
@@ -99,6 +99,6 @@ class ProjectListing:
         if agent := Workspace(path).agent():
             kind = "low-code agent" if agent.is_low_code else "coded agent"
             return SetGroup(agent.root, agent.name, kind)
-        folder = path.parent.parent if is_among_sets(path) else path.parent
+        folder = path.parent.parent if is_in_sets_folder(path) else path.parent
         name = os.path.relpath(folder, self.folder)
         return SetGroup(folder, folder.name if name.startswith(".") else name, "no agent found")

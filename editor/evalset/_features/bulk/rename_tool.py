@@ -8,7 +8,7 @@ from evalset._base.errors import EvalSetError, errors_in
 from evalset._base.progress import track
 from evalset._document.document import Document
 from evalset._document.state import State
-from evalset._features.bulk.text_changes import Collector, TextChange
+from evalset._features.bulk.text_changes import ChangeCollector, TextChange
 from evalset._json.values import get_at
 from evalset._model.agent import Project
 from evalset._model.evaluators import Evaluator
@@ -33,7 +33,7 @@ def used_tools(state: State, project: Project | None) -> list[UsedTool]:
     return sorted(tools, key=lambda tool: tool.name.casefold())
 
 
-def spellings(
+def new_spellings(
     new_name: str, old: UsedTool, used: Iterable[UsedTool], project: Project | None
 ) -> tuple[str, str]:
     """Return the display name and the call name. Raises for a name that cannot be called."""
@@ -66,7 +66,7 @@ def find_renames(
     state: State, old: UsedTool, new_name: str, project: Project | None
 ) -> list[TextChange]:
     """Plan the renaming of a tool in one set."""
-    display_name, call_name = spellings(new_name, old, used_tools(state, project), project)
+    display_name, call_name = new_spellings(new_name, old, used_tools(state, project), project)
     names = ToolNames(project)
     changes = []
     for case in track(state.cases, "searching"):
@@ -74,7 +74,7 @@ def find_renames(
         places = [each for each in tool_places(value) if names.learn(each.name) == old.call_name]
         if not places:
             continue
-        collector = Collector(case, value, state.format)
+        collector = ChangeCollector(case, value, state.format)
         renamed_counts = set()  # the paths of the objects in which a key was renamed
         for name, use, path, is_key in places:
             new = display_name if use == "simulation" else call_name

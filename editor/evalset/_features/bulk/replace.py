@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from evalset._base.progress import track
 from evalset._document.state import State
-from evalset._features.bulk.text_changes import Collector, TextChange
+from evalset._features.bulk.text_changes import ChangeCollector, TextChange
 from evalset._json.values import Json, JsonPath
 from evalset._model.equivalence import GENERATED_KEYS
 from evalset._model.evaluator_kinds import COUNT
@@ -60,7 +60,7 @@ def find_replacements(state: State, query: Query) -> list[TextChange]:
         if not found:
             continue
         tool_name_paths = {place.path for place in tool_places(value)}
-        collector = Collector(case, value, state.format)
+        collector = ChangeCollector(case, value, state.format)
         for path, text in found:
             pieces = tuple(pattern.split(text))
             new_text = query.replacement.join(pieces[::2])

@@ -30,11 +30,11 @@ class TextChange(NamedTuple):
     is_key: bool = False  # If set, the paths end in a key to rename, and not at a text.
 
     @property
-    def matches(self) -> int:
+    def match_count(self) -> int:
         return len(self.pieces) // 2
 
 
-class Collector:
+class ChangeCollector:
     """Collects one case's changes, merging those that are copies of each other."""
 
     def __init__(self, case: DocumentCase, value: Json, format: Format) -> None:

@@ -29,7 +29,7 @@ class YamlChanges:
     added: list[JsonObject] = field(default_factory=list)
     removed: list[CaseKey] = field(default_factory=list)
     entries: dict[CaseKey, Entry] = field(default_factory=dict)  # of the existing cases
-    with_followed_facts: list[DocumentCase] = field(
+    with_updated_facts: list[DocumentCase] = field(
         default_factory=list
     )  # the YAML has their old facts
 
@@ -97,7 +97,7 @@ class _Planner:
         self._by_name[case.name].discard(case.id)
         self._by_name.setdefault(str(new.get("name")), set()).add(case.id)
         if self._have_facts_followed(old, new, entry):
-            self.changes.with_followed_facts.append(case)
+            self.changes.with_updated_facts.append(case)
 
     def add(self, item: YamlValue, entry: Entry) -> None:
         if _wants_deletion(entry):

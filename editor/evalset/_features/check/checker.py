@@ -228,6 +228,6 @@ def unchecked_evaluators_note(document: Document) -> str:
     workspace = document.workspace
     if workspace.evaluators or not document.context.evaluator_ids:
         return ""
-    if workspace.knows_evaluators(workspace.agent()):
+    if workspace.can_look_up_evaluators(workspace.agent()):
         return ""
     return "Its evaluators were not checked: there is no evaluators folder beside the set's folder."

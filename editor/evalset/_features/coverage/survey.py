@@ -33,7 +33,7 @@ class CoverageSection(NamedTuple):
     bars: list[CoverageBar]
     remark: str = ""  # advice, or why the section is empty
     gap: Gap | None = None  # what the set lacks here
-    full: int = 0  # the number of cases that fills a bar, if not all of them
+    full_scale: int = 0  # the number of cases that fills a bar, if not all of them
 
 
 def survey(state: State, project: Project | None) -> list[CoverageSection]:
@@ -63,7 +63,7 @@ def _size(state: State, tally: Tally) -> CoverageSection:
     if missing <= 0:
         return CoverageSection("Size", bars)
     advice = f"Add {pluralize(missing, 'more case')} to reach what UiPath advises."
-    return CoverageSection("Size", bars, advice, gap="size", full=ADVISED_CASES)
+    return CoverageSection("Size", bars, advice, gap="size", full_scale=ADVISED_CASES)
 
 
 def _by_tool(tally: Tally) -> CoverageSection:

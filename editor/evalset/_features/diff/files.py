@@ -16,7 +16,7 @@ from evalset._features.diff.sets import SetDiff
 from evalset._json.parse import parse
 from evalset._json.values import JsonObject, kind_of
 from evalset._model.evaluators import Evaluator, code_name
-from evalset._project.evaluator_code import code_places
+from evalset._project.evaluator_code import possible_code_files
 from evalset._project.workspace import Workspace
 
 _ReadFile: TypeAlias = Callable[[Path], bytes | None]
@@ -53,7 +53,7 @@ class EvaluatorFiles:
             if not evaluator.is_custom:
                 continue
             name = code_name(evaluator.raw)
-            places = code_places(name, self._workspace.run_folder(), self._folder)
+            places = possible_code_files(name, self._workspace.run_folder(), self._folder)
             data = _read_first(places, read) if name and name.isprintable() else None
             code[evaluator.path] = {name: _source_text(data)}
             modules = [path for path in modules if path not in places]

@@ -21,10 +21,10 @@ from evalset._project.agent_files import entry_files
 from evalset._project.evaluator_code import (
     TEMPLATE_OF_KIND,
     code_file,
-    code_places,
     has_first_reader,
     is_first_same_answer,
     needs_current_reader,
+    possible_code_files,
     standalone_code,
     update_code_file,
 )
@@ -151,7 +151,7 @@ def folder_for_new_evaluator(workspace: Workspace) -> Path:
 def _write_code(template: Path, root: Path, folder: Path) -> Path:
     """Write the code under a name that no other file has, wherever the SDK looks for it."""
     for stem in numbered_names(template.stem, "_"):
-        places = code_places(f"{stem}.py", root, folder)
+        places = possible_code_files(f"{stem}.py", root, folder)
         if not any(map(os.path.lexists, places)):
             break
     path = places[-1]

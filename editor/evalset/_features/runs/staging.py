@@ -25,7 +25,7 @@ from evalset._model.evaluators import CUSTOM_PREFIX
 from evalset._model.header import evaluator_ids
 from evalset._model.keys import both_spellings
 from evalset._model.stamps import new_id
-from evalset._project.evaluator_code import custom_source
+from evalset._project.evaluator_code import find_custom_code
 
 REPLAY_ENTRY_POINT = "replay"
 _INPUT_SIMULATION_KEYS = both_spellings("simulateInput", "inputMockingStrategy")
@@ -149,7 +149,7 @@ def _with_absolute_code_path(data: bytes, root: Path, folder: Path) -> bytes:
         raw = parse(decode_json(data)[0])
     except EvalSetError:
         return data  # the runner reports the error
-    source = custom_source(raw, root, folder)
+    source = find_custom_code(raw, root, folder)
     if source is None:
         return data
     class_name = raw["evaluatorSchema"].rpartition(":")[2]

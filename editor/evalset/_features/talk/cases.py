@@ -17,7 +17,7 @@ from evalset._model.messages import USER, ChatMessage, Format
 _LONGEST_QUOTE = 1000
 
 
-def open_case(
+def case_for_prompt(
     chat: LiveChat, exchange: LiveExchange, format: Format, context: SetContext
 ) -> CaseView:
     """Make a case with the history, the prompt and the inputs. It expects nothing yet."""
@@ -35,7 +35,7 @@ def record(document: Document, chat: LiveChat, exchange: LiveExchange) -> list[s
             "The reply is empty, so its case would expect nothing. Correct it first."
         )
     context = document.context
-    view = open_case(chat, exchange, document.format, context)
+    view = case_for_prompt(chat, exchange, document.format, context)
     attached = {evaluator.id: evaluator for evaluator in context.attached}
     case, losses, _ = adopt(view, exchange.answer, attached)
     case = with_reply_in_field(view.reread(case), context.reply_field())

@@ -8,7 +8,7 @@ from evalset._features.runs.own_model import ModelChoice, find_own_model
 from evalset._features.runs.results import Results, Status
 from evalset._features.runs.run import Run, RunOptions
 from evalset._features.runs.runner import WarmRunner
-from evalset._features.talk.cases import open_case
+from evalset._features.talk.cases import case_for_prompt
 from evalset._features.talk.chat import LiveChat, LiveExchange
 from evalset._formats.blank import blank_set
 from evalset._json.style import INLINE
@@ -34,7 +34,7 @@ def sees_history(document: Document) -> bool:
     return agent is None or agent.seen_messages is SeenMessages.ALL
 
 
-def reply_run(
+def make_reply_run(
     document: Document,
     chat: LiveChat,
     exchange: LiveExchange,
@@ -43,7 +43,7 @@ def reply_run(
     judge_model: str = "",
 ) -> Run:
     context = document.context._replace(evaluator_ids=[])
-    case = open_case(chat, exchange, document.format, context).raw
+    case = case_for_prompt(chat, exchange, document.format, context).raw
     header = blank_set("Talk", document.format, context.file_name)
     one_case = Document.from_value(header | {CASES_KEY: [case]}, document.path)
     own_model = find_own_model(one_case, one_case.cases, (), ModelChoice(judge_model))

@@ -9,7 +9,7 @@ from evalset._features.llm.errors import ReplyError
 from evalset._features.talk.chat import LiveChat
 from evalset._json.write import write
 
-SENDS = "Your goal and the text of this chat, without tool calls or their results"
+SENT_DATA_DESCRIPTION = "Your goal and the text of this chat, without tool calls or their results"
 
 _INSTRUCTIONS = """You play a person who chats with an AI agent, to help test that agent.
 You get your goal and the chat so far, as JSON. Write only your next message to the agent: short,

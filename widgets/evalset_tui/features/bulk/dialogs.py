@@ -81,7 +81,7 @@ class AskReplace(Dialog[ReplaceRequest]):
 
 
 def summary(changes: Sequence[TextChange]) -> str:
-    places = pluralize(sum(change.matches for change in changes), "place")
+    places = pluralize(sum(change.match_count for change in changes), "place")
     case_keys = {change.case.key for change in changes}
     return f"{places} in {pluralize(len(case_keys), 'case')}"
 
@@ -125,8 +125,8 @@ class ChangeLines(CursorView):
 
     def _title(self, change: TextChange, is_skipped: bool) -> tuple[Span, ...]:
         place = f" · {change.place}"
-        if change.matches > 1:
-            place += f" · {change.matches}×"
+        if change.match_count > 1:
+            place += f" · {change.match_count}×"
         if change.case.key in self._files:
             place += f" · in {shorten(self._files[change.case.key], 30)}"
         place = one_line(place)

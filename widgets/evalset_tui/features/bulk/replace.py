@@ -79,7 +79,7 @@ async def _rename_tool(session: Session) -> None:
 
     def check(name: str) -> str | None:
         try:
-            renaming.spellings(name, old, tools, project)
+            renaming.new_spellings(name, old, tools, project)
         except EvalSetError as error:
             return error.message
         return None
@@ -88,7 +88,7 @@ async def _rename_tool(session: Session) -> None:
     name = await session.ask(Ask(f"Rename {old.name}", question, one_line(old.name), check=check))
     if name is None:
         return
-    name, call_name = renaming.spellings(name, old, tools, project)
+    name, call_name = renaming.new_spellings(name, old, tools, project)
     others = await _choose_sets_to_rename_in(session, old.name, name)
     if others is None:
         return

@@ -62,7 +62,7 @@ class CoverageLines(CursorView):
     def _add_section(self, section: CoverageSection, width: int) -> None:
         self._rows.append(Line(((f" {section.title.upper()}", "heading"),)))
         for _ in section.bars:
-            row = _BarRow(len(self._bar_lines), section.full or self._most_cases)
+            row = _BarRow(len(self._bar_lines), section.full_scale or self._most_cases)
             self._bar_lines.append(len(self._rows))
             self._rows.append(row)
 

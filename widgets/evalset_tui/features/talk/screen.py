@@ -158,7 +158,7 @@ class TalkScreen(ActionScreen[None]):
         self.talk.chat = LiveChat(self.talk.chat.inputs, has_history=self.talk.chat.has_history)
 
     async def play_user(self) -> None:
-        from evalset._features.talk.simulated_user import SENDS
+        from evalset._features.talk.simulated_user import SENT_DATA_DESCRIPTION
 
         session = self.session
         title = "Let a model play the user"
@@ -174,7 +174,7 @@ class TalkScreen(ActionScreen[None]):
         turns = await session.ask(question)
         if turns is None:
             return
-        if await confirm_request(session, endpoint, f"{title}?", SENDS):
+        if await confirm_request(session, endpoint, f"{title}?", SENT_DATA_DESCRIPTION):
             self.talk.play_user(endpoint, goal, int(turns))
 
     def leave(self) -> None:

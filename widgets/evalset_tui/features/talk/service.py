@@ -15,7 +15,7 @@ from evalset._features.llm.endpoint import Endpoint
 from evalset._features.runs.run import Run
 from evalset._features.talk.cases import record
 from evalset._features.talk.chat import LiveChat, LiveExchange
-from evalset._features.talk.replies import read_reply, reply_run
+from evalset._features.talk.replies import make_reply_run, read_reply
 from evalset_tui.editing.tool_results import ask_results
 from evalset_tui.shell.agent_runner import AgentRunner, wait_for
 from evalset_tui.shell.session import Session
@@ -131,7 +131,7 @@ class Talk:
                 if reply is None:
                     raise EvalSetError("the chat cannot continue while a tool call has no result")
                 earlier.reply = reply
-            with reply_run(
+            with make_reply_run(
                 session.document,
                 self.chat,
                 exchange,

@@ -25,7 +25,7 @@ from evalset._model.evaluator_kinds import (
 from evalset._model.evaluators import Evaluator, names_own_code
 from evalset._model.keys import actual_key, as_bool, both_spellings, get_field
 from evalset._model.messages import Remark
-from evalset._project.evaluator_code import custom_source
+from evalset._project.evaluator_code import find_custom_code
 from evalset._project.workspace import Workspace
 
 _COMMON_SETTINGS = ("name", "description", "defaultEvaluationCriteria")
@@ -65,7 +65,7 @@ def _missing_code(
     if not isinstance(evaluator_id, str) or evaluator_id not in used:
         return
     is_ours = Evaluator(evaluator_id, file, raw).kind in OWN_KINDS.values()
-    if is_ours and not custom_source(raw, workspace.run_folder(), file.parent):
+    if is_ours and not find_custom_code(raw, workspace.run_folder(), file.parent):
         message = 'its code is not in the "custom" folder beside it, so the run stops'
         yield Remark(("evaluatorSchema",), f"{message}; restore the file, or create it again")
 

@@ -104,7 +104,7 @@ def _unused_references(header: JsonObject, context: CheckContext) -> Problems:
 
 
 def _reference_problems(header: JsonObject, context: CheckContext) -> Problems:
-    if not context.workspace.knows_evaluators(context.project):
+    if not context.workspace.can_look_up_evaluators(context.project):
         return
     paths = _attached_paths(header, context)
     for ref in context.evaluator_ids:
@@ -164,7 +164,7 @@ def unused_evaluators(state: State, used: set[str], context: CheckContext) -> It
     """Report attached evaluators that never run. `used` has those for which a case has criteria."""
     if not context.traits.has_criteria or used.isdisjoint(context.evaluator_ids):
         return  # A legacy set runs them all, and "no-evaluator" reports a case that runs none.
-    knows_files = context.workspace.knows_evaluators(context.project)
+    knows_files = context.workspace.can_look_up_evaluators(context.project)
     paths = _attached_paths(state.header, context)
     for ref in context.evaluator_ids:
         is_missing = knows_files and ref not in context.evaluators  # This is reported as an error.
