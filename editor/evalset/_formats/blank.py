@@ -44,7 +44,7 @@ def blank_case(name: str, format: Format, context: SetContext, *, conversation: 
     """
     stamps = fresh_stamps()
     dialect = chat_dialect(format, context.input_form)
-    prompt = dialect.build(ChatMessage(USER, ("",)), "prompt", stamps)
+    prompt = dialect.build(ChatMessage(USER, texts=("",)), "prompt", stamps)
     expects_messages = conversation and not context.reply_field()
 
     case: JsonObject = {"id": new_id(), "name": name, "inputs": {}}
@@ -81,6 +81,7 @@ def _v1_expectations(context: SetContext, expects_messages: bool) -> JsonObject:
         if evaluator.reads_facts:
             criteria[evaluator.id] = {}
 
+    # The case stores the output itself only if no evaluator's criteria have it.
     if any(OUTPUT in entry for entry in criteria.values()):
         return {CRITERIA_KEY: criteria, BEHAVIOR: ""}
     return {OUTPUT: output, CRITERIA_KEY: criteria, BEHAVIOR: ""}
@@ -89,7 +90,7 @@ def _v1_expectations(context: SetContext, expects_messages: bool) -> JsonObject:
 def wanted_criteria(context: SetContext, evaluator_id: str) -> tuple[str, ...]:
     """Return the keys that an evaluator needs in a case's criteria.
 
-    A custom evaluator needs none. One whose file is missing is taken for a legacy evaluator.
+    A custom evaluator needs none. One whose file is missing is treated as a legacy evaluator.
     """
     evaluator = context.evaluators.get(evaluator_id)
     if evaluator is None:
@@ -99,7 +100,7 @@ def wanted_criteria(context: SetContext, evaluator_id: str) -> tuple[str, ...]:
 
 def without_expectations(case: JsonObject, format: Format, context: SetContext) -> JsonObject:
     """Return the case with its expected response, output, behaviour and criteria cleared."""
-    blank = blank_case("", format, context, conversation=True)
+    blank = blank_case(name="", format=format, context=context, conversation=True)
     rewrite = Rewrite(case)
     for key in _EXPECTATION_KEYS:
         if key in blank:

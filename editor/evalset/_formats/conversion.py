@@ -13,7 +13,7 @@ from evalset._model.messages import Format
 
 def convert_header(header: JsonObject, target: Format, context: SetContext) -> Converted:
     if format_of(header) == target:
-        return Converted(header, [])
+        return Converted(header, losses=[])
     if target == "v1":
         return header_to_v1(header)
     return header_to_legacy(header, context)
@@ -22,9 +22,9 @@ def convert_header(header: JsonObject, target: Format, context: SetContext) -> C
 def convert_case(
     view: CaseView, target: Format, context: SetContext, memo: Memo | None = None
 ) -> Converted:
-    """Convert a case. The result is exact if the SDK accepts the case, and else a best effort."""
+    """Convert a case. If the SDK would refuse the case, the result may not be exact."""
     if view.format == target:
-        return Converted(view.raw, [])
+        return Converted(view.raw, losses=[])
     memo = memo or Memo()
     if target == "v1":
         return case_to_v1(view, context, memo)

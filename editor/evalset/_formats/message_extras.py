@@ -12,7 +12,7 @@ from evalset._model.messages import USER, ChatMessage, Section
 def message_extras(
     dialect: Dialect, raw: JsonObject, section: Section, message: ChatMessage
 ) -> Iterator[str]:
-    """Yield a phrase for each extra, which can be followed by "is left out"."""
+    """Name each extra, in words that fit the sentence "... is left out"."""
     for loss in dialect.losses(raw, section, message):
         phrase = _describe_extra(loss.path, raw, message)
         if phrase:
@@ -27,7 +27,7 @@ def _describe_extra(path: JsonPath, raw: JsonObject, message: ChatMessage) -> st
     if isinstance(path[-1], str):
         return f'"{shorten(path[-1])}"'
     if top_key == "tool_calls":
-        # The loss of an agent's call is that it has no result, and that leaves nothing out.
+        # For an agent's call, the loss only says that it has no result. That is not an extra.
         return "a tool call in a user message" if message.role == USER else None
     if isinstance(get_at(raw, (*path, "data", "inline")), str):
         return "the order of text and attachments"

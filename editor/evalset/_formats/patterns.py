@@ -1,4 +1,4 @@
-"""Runs a JSON Schema's regular expressions within limits. Python's `re` can take for ever."""
+"""Runs a JSON Schema's regular expressions within limits. Python's `re` has no time limit."""
 
 import re
 import time
@@ -49,8 +49,8 @@ class PatternMatcher:
         finally:
             self._budget -= time.perf_counter() - start
 
-    def keywords(self, stock: Mapping[str, Any], root: JsonObject) -> dict[str, Any]:
-        """Return replacements for those of jsonschema's `stock` keywords that use `re`.
+    def keywords(self, builtin: Mapping[str, Any], root: JsonObject) -> dict[str, Any]:
+        """Return replacements for those of jsonschema's `builtin` keywords that use `re`.
 
         jsonschema calls each with the validator, the keyword's value in the schema, the value to
         check, and the schema. The keyword yields the errors.
@@ -70,13 +70,13 @@ class PatternMatcher:
                         yield from validator.descend(item, rules[key_pattern], path=key)
 
         def additional(validator: Any, rule: Any, value: Json, schema: JsonObject) -> Any:
-            # Match the keys here, so that the stock keyword has no patterns left to run.
+            # Match the keys here, so that the built-in keyword has no patterns left to run.
             key_patterns = schema.get("patternProperties")
             if isinstance(value, dict) and key_patterns:
                 matched = [key for key in value if self._matches_any(key_patterns, key)]
                 value = without(value, *matched)
                 schema = without(schema, "patternProperties")
-            return stock["additionalProperties"](validator, rule, value, schema)
+            return builtin["additionalProperties"](validator, rule, value, schema)
 
         def unevaluated(validator: Any, rule: Any, value: Json, schema: JsonObject) -> Any:
             raise PatternError('"unevaluatedProperties" with "patternProperties" is not supported')
@@ -88,7 +88,7 @@ class PatternMatcher:
         }
         # This keyword looks for patterns in subschemas itself, where they cannot be timed.
         has_key_patterns = any(path[-1:] == ("patternProperties",) for path, _ in walk(root))
-        if has_key_patterns and "unevaluatedProperties" in stock:
+        if has_key_patterns and "unevaluatedProperties" in builtin:
             replacements["unevaluatedProperties"] = unevaluated
         return replacements
 
@@ -98,7 +98,10 @@ class PatternMatcher:
 
 @lru_cache(maxsize=256)
 def _compile(pattern: str) -> Any:
-    """Return the compiled pattern, or a text that says why not. An error would not be cached."""
+    """Return the compiled pattern, or a text that says what is wrong with it.
+
+    This raises no error, because `lru_cache` does not cache errors.
+    """
     import regex
 
     if len(pattern) > _MAX_SIZE or _expanded_size(pattern) > _MAX_SIZE:
@@ -119,12 +122,13 @@ def _expanded_size(pattern: str) -> int:
     for token in _TOKEN.finditer(pattern):
         if token[0] == "(":
             open_group_sizes.append(0)
-        elif token[0] == "+":
+        elif token[0] == "+":  # `a+` is written out as `aa*`.
             open_group_sizes[-1] += item_size
         elif token["minimum"]:
             copies = int(token["minimum"])
-            if token["range"]:
+            if token["range"]:  # `a{2,}` is written out as `aaa*`.
                 copies += 1
+            # The first copy was already counted.
             open_group_sizes[-1] += item_size * max(copies - 1, 0)
         else:
             closes_group = token[0] == ")" and len(open_group_sizes) > 1

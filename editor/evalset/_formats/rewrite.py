@@ -22,7 +22,7 @@ class Converted(NamedTuple):
 
 def _no_stamps(position: int) -> Stamps:
     """Return stamps for a message that has no ids and dates: a legacy one, or an expected one."""
-    return Stamps(iter(()), "")
+    return Stamps(ids=iter(()), time="")
 
 
 class Rewrite:
@@ -83,11 +83,11 @@ class Rewrite:
     def put(self, key: str, value: Json, in_place_of: str | None = None) -> None:
         """Set a key at its old position, or else where `in_place_of` was, or else at the end."""
         self.take(key)
-        position = actual_key(self.original, key)
-        if position not in self._replacements and in_place_of is not None:
-            position = actual_key(self.original, in_place_of)
-        if position in self._replacements:
-            self._replacements[position][key] = value
+        old_key = actual_key(self.original, key)
+        if old_key not in self._replacements and in_place_of is not None:
+            old_key = actual_key(self.original, in_place_of)
+        if old_key in self._replacements:
+            self._replacements[old_key][key] = value
         else:
             self._appended[key] = value
 
@@ -113,11 +113,13 @@ class Rewrite:
 
         results = memo.each((memo_name, target), turns, convert, stamps_source)
         # This runs for every key that is typed, so it avoids a loop in Python.
-        messages = list(map(itemgetter(0), results))
-        self.losses += chain.from_iterable(map(itemgetter(1), results))
+        message_of, losses_of = itemgetter(0), itemgetter(1)
+        messages = list(map(message_of, results))
+        self.losses += chain.from_iterable(map(losses_of, results))
         return messages
 
     def done(self) -> Converted:
+        """Build the new object, and return it with the losses."""
         value: JsonObject = {}
         for key, item in self.original.items():
             if key in self._replacements:

@@ -25,7 +25,8 @@ TYPE_WORDS = {
 _MAX_SECONDS = 2.0  # for one value
 _BUDGET_SECONDS = 0.5  # for all values together
 _SECONDS_PER_ITEM = 0.001  # Each item adds this to the budget, so that large values finish too.
-_FREE_STEPS = 200  # With these, a small value gets a verdict even if the budget is used up.
+_FREE_STEPS = 200  # These are always allowed, so that a small value is checked without a budget.
+_WHOLE_VALUE: JsonPath = ()
 
 
 class Unchecked(Remark):
@@ -42,7 +43,7 @@ class TimeLimit:
 
     @contextmanager
     def validating(self, value: Json) -> Iterator[None]:
-        """Set the deadline for one value. The time that it leaves is the next value's budget."""
+        """Set the deadline for one value. The unused time is the budget for the next value."""
         item_count = sum(1 for _ in walk(value))
         seconds = min(self._budget + _SECONDS_PER_ITEM * item_count, _MAX_SECONDS)
         self._deadline = time.perf_counter() + seconds
@@ -103,12 +104,16 @@ def schema_checker(
                 for error in validator().iter_errors(value):
                     remarks += _remarks(error)
         except TimeoutError:
-            remarks.append(Unchecked((), "the check is incomplete: the schema is too slow here"))
+            remarks.append(
+                Unchecked(_WHOLE_VALUE, "the check is incomplete: the schema is too slow here")
+            )
         except PatternError as error:
-            remarks.append(Unchecked((), f"the check is incomplete: {error}"))
+            remarks.append(Unchecked(_WHOLE_VALUE, f"the check is incomplete: {error}"))
         except Exception:  # An invalid schema can make jsonschema raise anything.
-            remarks.append(Unchecked((), "the check is incomplete: the schema is not valid"))
-        return list(dict.fromkeys(remarks))
+            remarks.append(
+                Unchecked(_WHOLE_VALUE, "the check is incomplete: the schema is not valid")
+            )
+        return list(dict.fromkeys(remarks))  # This drops repeated remarks.
 
     return check
 
@@ -134,7 +139,7 @@ def _validator_class(
         yield from base.VALIDATORS["properties"](validator, rules, value, holder)
 
     def unique_items(validator: Any, is_wanted: Json, value: Json, holder: JsonObject) -> Any:
-        # The stock keyword compares every pair of objects, in one step that cannot be stopped.
+        # The built-in keyword compares every pair of objects, in one step that cannot be stopped.
         if is_wanted and isinstance(value, list):
             distinct_items = set(map(_hashable, value))
             if len(distinct_items) < len(value):
@@ -145,7 +150,7 @@ def _validator_class(
     if nulls:
         keywords["properties"] = nullable_properties
     if partial:
-        keywords["required"] = lambda *_: None
+        keywords["required"] = lambda *_: None  # This reports no errors.
     return validators.extend(base, keywords)  # type: ignore[no-untyped-call]
 
 
@@ -158,7 +163,7 @@ def _timed_copy(schema: Json, limit: TimeLimit) -> Json:
     timed = _TimedSchema()
     timed.limit = limit
     for key, value in schema.items():
-        # At a "$schema", jsonschema would switch to its stock validator.
+        # At a "$schema", jsonschema would switch to its built-in validator.
         names_draft = key == "$schema" and isinstance(value, str)
         if not names_draft:
             timed[key] = _timed_copy(value, limit)
@@ -207,9 +212,9 @@ def _place_name(path: JsonPath) -> str:
 
 # A schema with only these keywords checks nothing but the value's type.
 _TYPE_KEYWORDS = {"type", "title", "description", "default", "examples", "format"}
-# A schema with only these keywords checks each property apart from the others.
+# A schema with only these keywords checks each property on its own.
 _OBJECT_KEYWORDS = {*_TYPE_KEYWORDS, "properties", "required", "additionalProperties", "$schema"}
-_SCALARS = (str, int, bool, type(None))  # A float is missing, because 1.0 passes as an integer.
+_SCALARS = (str, int, bool, type(None))  # Not float: 1.0 passes as an integer, but 1.5 fails.
 _CACHE_SIZE = 4096
 
 
@@ -236,7 +241,7 @@ class SchemaCheck:
         return remarks
 
     def _signature(self, value: JsonObject) -> Hashable:
-        """Reduce an object to what the verdict depends on."""
+        """Return only the parts of an object that decide whether it passes."""
         parts: list[tuple[str, object]] = []
         for key, item in value.items():
             if key in self._type_only_keys and type(item) in _SCALARS:
@@ -247,7 +252,7 @@ class SchemaCheck:
 
 
 def _type_only_keys(schema: JsonObject) -> set[str]:
-    """Find the properties for which one text or whole number passes if any other does."""
+    """Find the properties of which the schema checks only the type."""
     properties = schema.get("properties")
     if not isinstance(properties, dict) or not schema.keys() <= _OBJECT_KEYWORDS:
         return set()

@@ -1,6 +1,7 @@
 """Converts v1 to legacy.
 
-The SDK has no such step to follow. The aim is that it loads the result as it loads the original.
+The SDK never converts in this direction. The aim is that the result and the original mean the same
+to the SDK.
 """
 
 from collections.abc import Callable, Iterable
@@ -37,6 +38,7 @@ from evalset._model.openai_messages import OPENAI_MESSAGES
 from evalset._model.simulation import LEGACY_INPUT_KEYS, LEGACY_TOOL_KEYS, Simulation
 
 _WOULD_ACTIVATE = "is ignored in v1 and would take effect in a legacy set, so it is dropped"
+_DEFAULT_WEIGHT_SPELLINGS = (1, "1", "1.0")  # The SDK also accepts a number as text.
 _KEPT_CRITERIA = both_spellings(*LEGACY_CRITERIA)
 
 
@@ -80,7 +82,7 @@ def _replace_configs_with_refs(rewrite: Rewrite, context: SetContext) -> None:
             continue
         path = (actual_key(header, "evaluatorConfigs"), index)
         rewrite.losses += unknown_key_losses(config, ("ref", "weight"), path)
-        if config.get("weight", 1) not in (1, "1", "1.0"):
+        if config.get("weight", 1) not in _DEFAULT_WEIGHT_SPELLINGS:
             rewrite.losses.append(Remark(path, "legacy sets have no weights"))
 
     refs = get_field(header, "evaluatorRefs")
@@ -105,9 +107,9 @@ def _drop_invalid(
     present = {key: get_field(source, key) for key in keys if actual_key(source, key) in source}
     if not present:
         return
-    refused = {problem.path[0] for problem in find_problems(present)}
+    refused_keys = {problem.path[0] for problem in find_problems(present)}
     for key in present:
-        if key in refused:
+        if key in refused_keys:
             rewrite.drop(key, f'the SDK would refuse this "{key}" in a legacy set')
 
 
@@ -120,7 +122,8 @@ def _remove_criteria(rewrite: Rewrite, context: SetContext) -> None:
     if not isinstance(criteria, dict):
         criteria = {}
     criteria_key = actual_key(case, CRITERIA_KEY)
-    for evaluator_id in dict.fromkeys([*context.evaluator_ids, *criteria]):
+    distinct_ids = dict.fromkeys([*context.evaluator_ids, *criteria])
+    for evaluator_id in distinct_ids:
         for message in _criteria_losses(case, criteria, evaluator_id, context):
             rewrite.losses.append(Remark((criteria_key, evaluator_id), message))
 
@@ -226,12 +229,14 @@ def _move_expected_messages(rewrite: Rewrite, view: CaseView, output: Copy, memo
     """Move the messages of the chosen expected output to their legacy key, and return the rest."""
     if RESPONSE_KEY not in output.value:
         return output.value
-    if view.response.path[:-1] != output.path:  # The view shows another evaluator's copy.
+    shown_output_path = view.response.path[:-1]
+    if shown_output_path != output.path:  # The view shows another evaluator's copy.
         try:
-            view = read_case(view.raw, "v1", output.owner)
+            view = read_case(view.raw, "v1", owner=output.owner)
         except UnreadableError:
             return output.value
-    is_shown = any(copy.path[:-1] == output.path for copy in view.response.shown)
+    response_path = (*output.path, RESPONSE_KEY)
+    is_shown = any(copy.path == response_path for copy in view.response.shown)
     has_messages = is_shown and view.response.is_stored
     if not has_messages or not _fit_legacy("expected", view.expected, {AGENT}, memo):
         return output.value

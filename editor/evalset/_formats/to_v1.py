@@ -45,9 +45,11 @@ def case_to_v1(view: CaseView, context: SetContext, memo: Memo) -> Converted:
 
     output = _take_output_with_response(rewrite, view, memo)
     if output and not context.evaluator_ids:
-        rewrite.put(OUTPUT, output)  # There are no criteria to hold it. The SDK would lose it.
+        # Without evaluators there are no criteria to store the output, so the case keeps it.
+        rewrite.put(OUTPUT, output)
     entry = {OUTPUT: output, BEHAVIOR: get_field(view.raw, BEHAVIOR, "")}
-    rewrite.put(CRITERIA_KEY, dict.fromkeys(context.evaluator_ids, entry), in_place_of=OUTPUT)
+    criteria = dict.fromkeys(context.evaluator_ids, entry)  # Every evaluator gets the same entry.
+    rewrite.put(CRITERIA_KEY, criteria, in_place_of=OUTPUT)
 
     _convert_simulation(rewrite)
     return rewrite.done()
@@ -83,7 +85,10 @@ def _take_output_with_response(rewrite: Rewrite, view: CaseView, memo: Memo) -> 
 
 
 def _with_messages(rewrite: Rewrite, parent_key: str, key: str, messages: Json) -> JsonObject:
-    """Return the object under `parent_key` with the messages in `key`. An old value is a loss."""
+    """Return the object under `parent_key` with the messages in `key`.
+
+    If `key` already has a value, record its loss.
+    """
     parent = get_field(rewrite.original, parent_key)
     if not isinstance(parent, dict):
         return {key: messages}
@@ -98,6 +103,7 @@ def _exchange_losses(view: CaseView, memo: Memo) -> Iterator[Remark]:
 
     def boundary_loss(index: int, turn: Turn) -> Remark | None:
         is_from_user = turn.message.role == USER
+        # Converting back starts an exchange at the first message, and at each user message.
         if index == 0 or turn.opens_exchange == is_from_user:
             return None
         return Remark(turn.path, "v1 does not store exchanges: one starts at each user message")

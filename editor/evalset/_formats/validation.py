@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
     from pydantic_core import ErrorDetails, SchemaValidator
 
-_MOST_VALUES_LISTED = 50_000
+_MAX_VALUES_FOR_ALL_ERRORS = 50_000
 _OWN_ERROR_TYPE = "wanted"  # `runtime_shapes` raises it, with a message that says what is wanted.
 CASE_SHAPE = {"legacy": "LegacyCase", "v1": "V1Case"}
 SET_SHAPE = {"legacy": "LegacySet", "v1": "V1Set"}
@@ -106,7 +106,7 @@ def _surrogate_key_errors(shape: str, value: Json) -> Iterator[SchemaError]:
     """
     paths: list[JsonPath] = []
     if shape in ("LegacyCase", "V1Set"):
-        paths = [()]
+        paths = [()]  # the value itself
     elif shape == "V1Case" and isinstance(value, dict):
         paths = [(actual_key(value, key),) for key in STRATEGY_KEYS]
     for path in paths:
@@ -120,7 +120,8 @@ def _pydantic_errors(shape: str, value: Json) -> list[SchemaError]:
     if not errors:
         return []
     # Each error takes about 1 KB, so list them all only for a value of normal size.
-    is_huge = any(islice(walk(value), _MOST_VALUES_LISTED, None))
+    values_over_limit = islice(walk(value), _MAX_VALUES_FOR_ALL_ERRORS, None)
+    is_huge = next(values_over_limit, None) is not None
     if not is_huge:
         errors = _run_validator(_adapter(shape).validator, value)
 
@@ -135,6 +136,7 @@ def _run_validator(validator: Any, value: Json) -> list[ErrorDetails]:
     try:
         validator.validate_python(value)
     except ValueError as error:
+        # pydantic is imported on use. Its error is a ValueError, so valid values skip this import.
         from pydantic import ValidationError
 
         assert isinstance(error, ValidationError)
@@ -163,12 +165,12 @@ def _existing_steps(value: Json, location: JsonPath) -> JsonPath:
 
 
 def _describe(path: JsonPath, errors: list[ErrorDetails]) -> SchemaError:
-    """Word all the errors at one path as one message."""
+    """Combine all the errors at one path into one message."""
     name = _place_name(path)
     first = errors[0]
     if first["type"] == "missing":
         return SchemaError(path, f"{name} is missing", is_missing=True)
-    alternatives = dict.fromkeys(_wanted_text(path, error) for error in errors)
+    alternatives = dict.fromkeys(_wanted_text(path, error) for error in errors)  # without repeats
     message = f"{name} must be {' or '.join(alternatives)}"
     if first["type"] != _OWN_ERROR_TYPE:
         message += f", not {_found_text(first['input'])}"

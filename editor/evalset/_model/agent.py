@@ -33,13 +33,13 @@ class Project(NamedTuple):
     is_low_code: bool
     entry_points: tuple[EntryPoint, ...] = ()
     tools: tuple[Tool, ...] = ()
-    # This is False if the agent may call tools that are not listed here. That is so for a coded
-    # agent, an unreadable resource, or a resource whose tools are only known when it runs.
+    # This is False if the agent may call tools that are not listed here: it is a coded agent, a
+    # resource is unreadable, or a resource's tools are only known when it runs.
     lists_every_tool: bool = False
     is_conversational: bool = False
     model: str = ""
     is_readable: bool = True  # If agent.json is broken, this is False and nothing is known.
-    # The project says `"isConversational": false`. This proves little: `uipath init` writes it too.
+    # The project says `"isConversational": false`. It may still chat: `uipath init` writes this.
     is_marked_plain: bool = False
     instructions: str = ""  # the agent's prompts, if they are known
     declared_name: str = ""
@@ -47,7 +47,7 @@ class Project(NamedTuple):
 
     @property
     def name(self) -> str:
-        """The agent's name. Most agents declare none, and go by their folder's name."""
+        """The agent's name. Most agents declare none, and then it is their folder's name."""
         return self.declared_name or self.root.name
 
     @property

@@ -15,18 +15,18 @@ _EXPECTATION_PLACEHOLDER = "{{Expected"
 
 
 def expects_nothing(
-    case: Json, format: Format, used: Iterable[str], evaluators: Mapping[str, Evaluator]
+    case: Json, format: Format, used_ids: Iterable[str], evaluators: Mapping[str, Evaluator]
 ) -> bool:
-    """Whether none of the evaluators with the ids in `used` is given an expectation."""
+    """Whether the case gives only blank expectations to all of these evaluators."""
     has_blank_answer = False
     try:
         view = read_case(case, format)
-        for evaluator_id in used:
+        for evaluator_id in used_ids:
             evaluator = evaluators.get(evaluator_id)
             expectations = _expectations(view, evaluator_id, evaluator)
             if not expectations or not all(_is_empty(value, evaluator) for value in expectations):
                 return False
-            # Empty tool criteria mean "no calls", unless they are only part of a blank case.
+            # Empty tool criteria alone are an expectation: they mean "no calls".
             if evaluator is None or not evaluator.reads_calls:
                 has_blank_answer = True
     except UnreadableError:
@@ -35,16 +35,16 @@ def expects_nothing(
 
 
 def missing_expected_target(case: Json, format: Format, evaluator: Evaluator) -> str | None:
-    """Return the field that the evaluator compares, if the case expects only other things."""
+    """Return the field that the evaluator compares, if the expected output has only others."""
     with suppress(UnreadableError):
         for value in _expectations(read_case(case, format), evaluator.id, evaluator):
-            if not _is_empty(value, None):
+            if not _is_empty(value, evaluator=None):
                 return evaluator.missing_target_key(value)
     return None
 
 
 def _expectations(view: CaseView, evaluator_id: str, evaluator: Evaluator | None) -> list[Json]:
-    """List the values that the evaluator gets, or none if it judges by rules of its own."""
+    """List the values that the evaluator gets, or none if it has its own rules for judging."""
     if evaluator is None or evaluator.criterion_key is None:
         return _all_given_values(view, evaluator_id, evaluator)
     if evaluator.reads_facts:
@@ -79,6 +79,7 @@ def _all_given_values(view: CaseView, evaluator_id: str, evaluator: Evaluator | 
 
 
 def _is_empty(value: Json, evaluator: Evaluator | None) -> bool:
+    """Whether an expectation is blank, or lacks the field that the evaluator compares."""
     if evaluator and evaluator.missing_target_key(value):
         return True
     if isinstance(value, dict) and value.keys() == {RESPONSE_KEY}:

@@ -31,5 +31,5 @@ def result_sign(result: Result) -> str:
 
 
 def result_label(result: Result) -> str:
-    """Return the label of a result that has its own line, with room for the word "error"."""
+    """Return the label of a result that has its own line. For a failure it also says "error"."""
     return f"{_ERROR_SIGN}error " if result.is_error else RESULT_SIGN

@@ -96,7 +96,8 @@ def fact_paths(facts: Sequence[Fact]) -> list[JsonPath]:
 
 def with_derived_facts(view: CaseView, evaluator_id: str, calls: Sequence[Call] = ()) -> JsonObject:
     """Derive facts from the expected answer, if the case has no facts yet."""
-    if readable_facts(view.criteria.entries.get(evaluator_id)) != []:
+    facts = readable_facts(view.criteria.entries.get(evaluator_id))
+    if facts or facts is None:  # Malformed facts are the user's too, and are not overwritten.
         return view.raw
     return with_facts(view.raw, derive_facts(view, calls), evaluator_id)
 
@@ -127,12 +128,12 @@ def expected_reply(view: CaseView) -> Reply | None:
         calls = [AgentCall(call.name, call.arguments or {}) for call in turn.message.calls]
         messages.append(AgentMessage(turn.message.text, calls))
     if any(message.text.strip() or message.calls for message in messages):
-        return Reply(messages, {}, RESPONSE_KEY)
+        return Reply(messages, fields={}, key=RESPONSE_KEY)
     output = view.output.value
     if view.is_conversation or not output:
         return None
     fields = output if isinstance(output, dict) else {"output": output}
-    return Reply([], fields, shows_calls=False)
+    return Reply(messages=[], fields=fields, shows_calls=False)
 
 
 def contradictions(
@@ -140,7 +141,8 @@ def contradictions(
 ) -> list[FactResult]:
     """Find the facts that the expected answer does not meet.
 
-    An answer without words contradicts no fact about words, and the same holds for calls.
+    Facts about words are skipped if the answer has no words, and facts about calls if it has no
+    calls.
     """
     reply = expected_reply(view)
     if reply is None:
@@ -148,13 +150,13 @@ def contradictions(
     missed = []
     for result in check_facts(facts, reply, never_called):
         is_about_words = isinstance(result.fact, Say | NotSay)
-        is_shown = own_words(reply) if is_about_words else reply.calls
-        if is_shown and not result.is_met:
+        checked_content = own_words(reply) if is_about_words else reply.calls
+        if checked_content and not result.is_met:
             missed.append(result)
     return missed
 
 
-# Following the expected answer
+# Updating the facts when the expected answer changes
 
 
 def with_synced_facts(old: Json, new: Json, read: Callable[[Json], CaseView]) -> Json:
@@ -173,8 +175,8 @@ def with_synced_facts(old: Json, new: Json, read: Callable[[Json], CaseView]) ->
         except UnreadableError:
             return new
         lost_response = bool(before.expected) and not after.expected
-        has_longer_history = len(after.history) > len(before.history)
-        if not after.traits.has_criteria or (lost_response and not has_longer_history):
+        moved_to_history = len(after.history) > len(before.history)
+        if not after.traits.has_criteria or (lost_response and not moved_to_history):
             return new
         was_derived, now_derived = derive_facts(before), derive_facts(after)
         if was_derived == now_derived:
@@ -186,9 +188,9 @@ def with_synced_facts(old: Json, new: Json, read: Callable[[Json], CaseView]) ->
 
 
 def with_facts_after_replacing(old: Json, new: Json) -> Json:
-    """Correct the facts after a text was replaced all over a case.
+    """Correct the facts after a text was replaced everywhere in a case.
 
-    Replacing 30 by 60 would turn the fact "30 or thirty" into "60 or thirty".
+    Without this, replacing 30 by 60 would turn the fact "30 or thirty" into "60 or thirty".
     """
     for evaluator_id in CaseCriteria(old).fact_ids():
         before, after = try_read_case(old, "v1"), try_read_case(new, "v1")
@@ -216,18 +218,18 @@ def _derived_phrases(view: CaseView) -> list[Fact]:
 
 def _apply_difference(facts: list[Fact], old: list[Fact], new: list[Fact]) -> list[Fact]:
     """Apply the difference between two lists of derived facts to the stored ones."""
-    gone, added = without_each(old, new), without_each(new, old)
+    removed, added = without_each(old, new), without_each(new, old)
     updated = list(facts)
-    for old_fact in gone:
+    for old_fact in removed:
         successor = next((fact for fact in added if _is_successor(fact, old_fact)), None)
         if successor is not None:
             added.remove(successor)
         if old_fact in updated:
             _replace_or_remove(updated, old_fact, successor)
         elif isinstance(old_fact, MakeCall) and isinstance(successor, MakeCall):
-            updated = _with_loose_call_updated(updated, old_fact, successor)
+            updated = _with_partial_call_updated(updated, old_fact, successor)
         elif successor is not None:
-            added.append(successor)
+            added.append(successor)  # It has no stored fact to replace, so add it after all.
     return distinct_facts(updated + added)
 
 
@@ -239,7 +241,7 @@ def _replace_or_remove(facts: list[Fact], old: Fact, new: Fact | None) -> None:
 
 
 def distinct_facts(facts: Iterable[Fact]) -> list[Fact]:
-    """Drop repeated facts. Calls may repeat, because each needs a call of its own to meet it."""
+    """Drop repeated facts. A repeated call stays, because it requires the call twice."""
     kept: list[Fact] = []
     for fact in facts:
         if isinstance(fact, MakeCall) or fact not in kept:
@@ -248,7 +250,7 @@ def distinct_facts(facts: Iterable[Fact]) -> list[Fact]:
 
 
 def without_each(facts: Iterable[Fact], others: Iterable[Fact]) -> list[Fact]:
-    """Remove each of `others` once, since a call can be required twice."""
+    """Return `facts` without `others`. Each removes only one, since a call can be listed twice."""
     remaining = list(facts)
     for other in others:
         if other in remaining:
@@ -257,13 +259,13 @@ def without_each(facts: Iterable[Fact], others: Iterable[Fact]) -> list[Fact]:
 
 
 def _is_successor(new: Fact, old: Fact) -> bool:
-    """Whether `new` can take the place of `old`: it is of the same kind, or the same tool."""
+    """Whether `new` can take the place of `old`: it has the same kind, and the same tool."""
     if isinstance(new, MakeCall) and isinstance(old, MakeCall):
         return new.name == old.name
     return new.key == old.key
 
 
-def _with_loose_call_updated(facts: list[Fact], old: MakeCall, new: MakeCall) -> list[Fact]:
+def _with_partial_call_updated(facts: list[Fact], old: MakeCall, new: MakeCall) -> list[Fact]:
     """Update the values of a required call from which the user removed some arguments."""
     for index, fact in enumerate(facts):
         if not isinstance(fact, MakeCall) or tool_key(fact.name) != old.name:
@@ -298,7 +300,7 @@ class Relaxation(NamedTuple):
 
 
 def relaxations(results: Iterable[FactResult], texts: Sequence[str]) -> list[Relaxation]:
-    """Relax each missed fact. `texts` are the words of the answer that the results are about."""
+    """Relax each missed fact. `texts` are the texts of the answer that was checked."""
     changes = []
     used_calls: list[AgentCall] = []
     for result in results:
@@ -310,7 +312,7 @@ def relaxations(results: Iterable[FactResult], texts: Sequence[str]) -> list[Rel
             unsaid = tuple(phrase for phrase in fact.phrases if not is_said(phrase, texts))
             new = NotSay(unsaid) if unsaid else None
         elif isinstance(fact, MakeCall):
-            new = _loosened_call(fact, result.other_calls, used_calls)
+            new = _relaxed_call(fact, result.other_calls, used_calls)
         changes.append(Relaxation(fact, new))
     return changes
 
@@ -323,7 +325,7 @@ def with_relaxations(facts: Sequence[Fact], changes: Iterable[Relaxation]) -> li
     return relaxed
 
 
-def _loosened_call(
+def _relaxed_call(
     fact: MakeCall, calls: Sequence[AgentCall], used: list[AgentCall]
 ) -> MakeCall | None:
     """Keep only the arguments that the most similar unused call has. Add that call to `used`."""

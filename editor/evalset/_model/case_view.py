@@ -96,7 +96,7 @@ class Turn(NamedTuple):
             return self.path
         inner = self.dialect.locate(self.raw, part)
         if self.dialect is OPENAI_MESSAGES and part.item:
-            # A call can be the turn's first item, and must not have the same path as the turn.
+            # Use the whole path, because a call that starts a turn is at the turn's own path.
             return self.path_of(inner)
         depth = _PART_DEPTHS.get(part.kind, len(inner))
         return self.path_of(inner[:depth])
@@ -107,7 +107,8 @@ class CaseView(NamedTuple):
 
     raw: JsonObject
     format: Format
-    owner: str | None  # the evaluator whose copy of an expectation is shown, if the copies differ
+    # If the copies of an expectation differ, the copy of the evaluator with this id is shown.
+    owner: str | None
     history: list[Turn]
     prompt: Turn | None
     expected: list[Turn]
@@ -116,7 +117,7 @@ class CaseView(NamedTuple):
     response: Copies  # the list of expected messages
     output: Copies  # the expected output without those messages
     behavior: Copies
-    input_form: InputForm = InputForm.UIPATH  # The agent takes this form; the case may differ.
+    input_form: InputForm = InputForm.UIPATH  # the agent's form, which the case may not use
 
     @property
     def traits(self) -> SetTraits:
@@ -196,10 +197,10 @@ def read_case(
     no_output = [empty_copy(case, OUTPUT)]
     response_dialect, response = _find_response(case, format, owner, outputs or no_output)
     expected = _read_expected(response_dialect, response, memo)
-    output = group_copies(_without_response(outputs, response), owner, no_output)
+    output = group_copies(_without_response(outputs, response), owner, if_empty=no_output)
 
     behaviors = stored_copies(case, format, BEHAVIOR)
-    behavior = group_copies(behaviors, owner, [empty_copy(case, BEHAVIOR)])
+    behavior = group_copies(behaviors, owner, if_empty=[empty_copy(case, BEHAVIOR)])
     return CaseView(
         case,
         format,
@@ -221,13 +222,17 @@ def try_read_case(
 ) -> CaseView | None:
     """Read a case, or return None if it is too malformed."""
     try:
-        return read_case(raw, format, None, memo, input_form)
+        return read_case(raw, format, memo=memo, input_form=input_form)
     except UnreadableError:
         return None
 
 
 def chat_dialect(format: Format, input_form: InputForm) -> Dialect:
-    """Choose how a new chat is written. UiPath turns a legacy conversation into v1 messages."""
+    """Choose how a new chat is written.
+
+    An OpenAI agent gets its own form in a legacy set too. UiPath would turn a legacy conversation
+    into v1 messages, which that agent cannot read.
+    """
     if input_form is InputForm.OPENAI:
         return OPENAI_MESSAGES
     return LEGACY_MESSAGES if format == "legacy" else V1_MESSAGES
@@ -260,17 +265,18 @@ def _read_input(case: JsonObject, format: Format, input_form: InputForm, memo: M
     if are_openai_messages(messages):
         return _openai_input(messages, memo)
     if isinstance(messages, str) and input_form is InputForm.OPENAI:
-        return _InputChat(OPENAI_MESSAGES, [], _text_prompt(messages))
-    return _InputChat(None, [], None)
+        return _InputChat(OPENAI_MESSAGES, history=[], prompt=_text_prompt(messages))
+    return _InputChat(dialect=None, history=[], prompt=None)
 
 
 def _legacy_input(conversation: JsonObject, key: str, memo: Memo) -> _InputChat:
     history = _legacy_history(conversation, key, memo)
     raw = conversation.get("currentUserPrompt")
     if raw is None:
-        return _InputChat(LEGACY_MESSAGES, history, None)
+        return _InputChat(LEGACY_MESSAGES, history, prompt=None)
     message = LEGACY_MESSAGES.read(raw, "prompt")
-    prompt = Turn("prompt", 0, (key, "currentUserPrompt"), raw, message, LEGACY_MESSAGES)
+    path = (key, "currentUserPrompt")
+    prompt = Turn("prompt", number=0, path=path, raw=raw, message=message, dialect=LEGACY_MESSAGES)
     return _InputChat(LEGACY_MESSAGES, history, prompt)
 
 
@@ -289,15 +295,19 @@ def _legacy_history(conversation: JsonObject, key: str, memo: Memo) -> list[Turn
         position = index - starts[exchange]
         path = (key, "conversationHistory", exchange, position)
         message = LEGACY_MESSAGES.read(raw, "history")
-        return Turn("history", index, path, raw, message, LEGACY_MESSAGES, position == 0)
+        opens_exchange = position == 0
+        return Turn("history", index, path, raw, message, LEGACY_MESSAGES, opens_exchange)
 
     messages = list(chain.from_iterable(exchanges))
-    return memo.each("history", messages, read, (key, sizes))
+    return memo.each("history", messages, read, context=(key, sizes))
 
 
 def _text_prompt(text: str) -> Turn:
     raw = {"role": "user", "content": text}
-    return Turn("prompt", 0, MESSAGES_PATH, raw, ChatMessage(USER, (text,)), OPENAI_MESSAGES)
+    message = ChatMessage(USER, texts=(text,))
+    return Turn(
+        "prompt", number=0, path=MESSAGES_PATH, raw=raw, message=message, dialect=OPENAI_MESSAGES
+    )
 
 
 def _openai_input(items: list[Json], memo: Memo) -> _InputChat:
@@ -318,9 +328,9 @@ def _listed_input(
         opens_exchange = index == 0 or message.role == USER
         return Turn("history", index, path, raw, message, dialect, opens_exchange)
 
-    turns = memo.each("history", messages, read, (dialect, starts))
+    turns = memo.each("history", messages, read, context=(dialect, starts))
     if turns[-1].message.role != USER:
-        return _InputChat(dialect, turns, None)
+        return _InputChat(dialect, turns, prompt=None)
     prompt = turns[-1]._replace(section="prompt", number=0, opens_exchange=False)
     return _InputChat(dialect, turns[:-1], prompt)
 
@@ -335,22 +345,23 @@ def _find_response(
         if not isinstance(output.value, dict | None):
             continue
         path = (*output.path, RESPONSE_KEY)
-        places.append(Copy(output.owner, path, None))
+        places.append(Copy(output.owner, path, value=None))
         messages = get_at(case, path)
         if messages == [] or are_messages(messages):
             copies.append(Copy(output.owner, path, messages))
 
     if format == "legacy":
         key = actual_key(case, "conversationalExpectedOutput")
-        place = Copy(CASE_ITSELF, (key, "agentResponse"), None)
+        place = Copy(CASE_ITSELF, (key, "agentResponse"), value=None)
         if case.get(key) is not None:
             messages = as_object(case[key], key).get("agentResponse")
-            return LEGACY_MESSAGES, group_copies([place._replace(value=messages)], owner, [])
+            stored = place._replace(value=messages)
+            return LEGACY_MESSAGES, group_copies([stored], owner, if_empty=[])
         if not copies:
-            return LEGACY_MESSAGES, group_copies([], owner, [place])
+            return LEGACY_MESSAGES, group_copies(copies, owner, if_empty=[place])
     if not places:  # Every expected output is a string, which cannot contain messages.
-        places = [Copy(CASE_ITSELF, (actual_key(case, OUTPUT), RESPONSE_KEY), None)]
-    return V1_MESSAGES, group_copies(copies, owner, places)
+        places = [Copy(CASE_ITSELF, (actual_key(case, OUTPUT), RESPONSE_KEY), value=None)]
+    return V1_MESSAGES, group_copies(copies, owner, if_empty=places)
 
 
 def _read_expected(dialect: Dialect, response: Copies, memo: Memo) -> list[Turn]:
@@ -361,7 +372,7 @@ def _read_expected(dialect: Dialect, response: Copies, memo: Memo) -> list[Turn]
         return Turn("expected", index, (*list_path, index), raw, message, dialect)
 
     messages = as_list(response.value, "the expected response")
-    return memo.each("expected", messages, read, list_path)
+    return memo.each("expected", messages, read, context=list_path)
 
 
 def _without_response(outputs: list[Copy], response: Copies) -> list[Copy]:
@@ -369,7 +380,8 @@ def _without_response(outputs: list[Copy], response: Copies) -> list[Copy]:
     paths_with_response = set()
     for group in response.groups:
         for copy in group:
-            paths_with_response.add(copy.path[:-1])
+            output_path = copy.path[:-1]
+            paths_with_response.add(output_path)
 
     remainders = []
     for output in outputs:

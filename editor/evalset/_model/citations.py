@@ -37,9 +37,9 @@ def _adjust(citation: Json, old: str, new: str) -> Json:
         return citation
     start = citation["offset"]
     stop = start + citation["length"]
-    if new.startswith(old[:stop]):
+    if new.startswith(old[:stop]):  # The edit is after the citation.
         return citation
-    if new.endswith(old[start:]):
+    if new.endswith(old[start:]):  # The edit is before the citation.
         return {**citation, "offset": start + len(new) - len(old)}
     changes = _replacements(old, new)
     new_stop = _new_position(stop, changes, is_stop=True)
@@ -66,7 +66,7 @@ def _offsets(tokens: list[str]) -> list[int]:
 def _new_position(position: int, changes: list[_ReplacedRange], *, is_stop: bool) -> int:
     """Return where the start or the stop of a citation is in the new text.
 
-    Words that replace cited words are cited. Words that are only added beside them are not.
+    The citation includes words that replace cited words, but not words that are added beside them.
     """
     shift = 0
     for removed, added in changes:

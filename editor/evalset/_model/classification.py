@@ -40,7 +40,7 @@ class Metric(NamedTuple):
             if expected_class == predicted_class:
                 correct[expected_class] += 1
 
-        names = dict.fromkeys(self.classes)
+        names = dict.fromkeys(self.classes)  # This drops repeated names.
         per_class = [_ClassCounts(correct[name], expected[name], predicted[name]) for name in names]
         if self.averaging == "micro":
             total = _ClassCounts(
@@ -73,12 +73,12 @@ def read_metric(evaluator: Evaluator) -> Metric | None:
     averaging = "macro"
     if "averaging" in kind.other_settings:
         averaging = config.get("averaging", averaging)
-    classes_setting = kind.required[0]
+    classes_setting = kind.required[0]  # "positiveClass" or "classes"
     classes = get_field(config, classes_setting)
     if isinstance(classes, str):
         classes = [classes]
     try:
-        beta_squared = float(get_field(config, "fValue", 1)) ** 2
+        beta_squared = float(get_field(config, "fValue", default=1)) ** 2
         names = tuple(map(str.lower, classes))
         is_known = name in ("precision", "recall", "f-score") and averaging in ("micro", "macro")
         if is_known and names and beta_squared < float("inf"):

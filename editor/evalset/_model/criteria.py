@@ -26,14 +26,14 @@ class Expectation(NamedTuple):
 
 
 def holds_facts(evaluator_id: str, entry: Json) -> bool:
-    """Recognise key facts among a case's criteria, without reading the evaluator's file."""
+    """Whether this entry of a case's criteria has key facts. No evaluator file is needed."""
     if evaluator_id.startswith(KEY_FACTS_ID):
         return True
-    return isinstance(entry, dict) and not entry.keys().isdisjoint(("say", "notSay", "notCall"))
+    return isinstance(entry, dict) and ("say" in entry or "notSay" in entry or "notCall" in entry)
 
 
 class CaseCriteria:
-    """The criteria of one case. Those of a legacy case or a malformed case read as empty."""
+    """The criteria of one case. They are empty for a legacy case or a malformed case."""
 
     def __init__(self, case: Json, format: Format = "v1") -> None:
         self._case: JsonObject = case if isinstance(case, dict) else {}
@@ -64,7 +64,7 @@ class CaseCriteria:
         return [id for id, entry in self.entries.items() if holds_facts(id, entry)]
 
     def besides_output_and_behavior(self) -> Iterator[tuple[JsonPath, Json]]:
-        """Yield the path and value of every criterion but the expected output and behaviour."""
+        """Yield the path and value of every other criterion, such as a search text."""
         shared_keys = both_spellings(*LEGACY_CRITERIA)
         for evaluator_id, entry in self.entries.items():
             if not isinstance(entry, dict):
@@ -76,17 +76,20 @@ class CaseCriteria:
     def expectation(self, evaluator: Evaluator, key: str) -> Expectation:
         """Look for a value as the SDK does: in the criteria, then the case, then the default."""
         entry = self.entries.get(evaluator.id)
-        own = Expectation((actual_key(self._case, key),), get_field(self._case, key), "case")
+        own_path = (actual_key(self._case, key),)
+        own = Expectation(own_path, get_field(self._case, key), source="case")
         has_own_output = key == OUTPUT and own.value is not None
         if isinstance(entry, dict):
-            # The SDK adds the case's own output in camel case, which wins over snake case.
+            # The SDK copies the case's own output into an entry that lacks the camel-case key.
+            # A snake-case key in the entry is then ignored.
             spelling = key if has_own_output else actual_key(entry, key)
             if spelling in entry:
-                return Expectation(self.path(evaluator.id, key), entry[spelling], "criteria")
+                return Expectation(self.path(evaluator.id, key), entry[spelling], source="criteria")
         if self._format == "legacy" or has_own_output:
             return own
 
         entry_path = self.path(evaluator.id)
         if not entry and evaluator.default_criteria is not None:
-            return Expectation(entry_path, get_field(evaluator.default_criteria, key), "default")
-        return Expectation(entry_path, None, "none")
+            default = get_field(evaluator.default_criteria, key)
+            return Expectation(entry_path, default, source="default")
+        return Expectation(entry_path, value=None, source="none")

@@ -27,7 +27,7 @@ from evalset._model.tool_criteria import derive, derived_key
 class ImpliedCriteria(NamedTuple):
     """The entry to store for an evaluator.
 
-    A null entry makes it use the case's own expected output, or else its default criteria.
+    With a null entry, the evaluator uses the case's own expected output, or else its default.
     """
 
     value: JsonObject | None
@@ -36,7 +36,7 @@ class ImpliedCriteria(NamedTuple):
 def implied_criteria(
     case: JsonObject, evaluator: Evaluator, context: SetContext
 ) -> ImpliedCriteria | None:
-    """Return the criteria that the evaluator needs, if they follow unambiguously from the case."""
+    """Return the criteria that the evaluator needs, or None if the case does not imply them."""
     if evaluator.reads_facts:
         view = try_read_case(case, "v1", input_form=context.input_form)
         facts = derive_facts(view) if view else []
@@ -60,7 +60,7 @@ def implied_criteria(
         return None
     if keys == (OUTPUT,):
         if own_output is not None:
-            return ImpliedCriteria(None)
+            return ImpliedCriteria(value=None)
         if output is not None:
             return ImpliedCriteria({OUTPUT: output})
         if outputs:
@@ -68,12 +68,12 @@ def implied_criteria(
     if keys == (BEHAVIOR,) and behavior:
         return ImpliedCriteria({BEHAVIOR: behavior})
 
-    key = derived_key(evaluator)
-    if key:
-        derived = _derive_from_response(case, key)
+    calls_key = derived_key(evaluator)
+    if calls_key:
+        derived = _derive_from_response(case, calls_key)
         if derived is not None:
-            return ImpliedCriteria({key: derived})
-    return ImpliedCriteria(None) if evaluator.default_criteria else None
+            return ImpliedCriteria({calls_key: derived})
+    return ImpliedCriteria(value=None) if evaluator.default_criteria else None
 
 
 def blank_criteria(view: CaseView, evaluator: Evaluator | None) -> JsonObject:
@@ -104,11 +104,12 @@ def without_criteria(case: JsonObject, evaluator_id: str, context: SetContext) -
     entry = criteria.entries[evaluator_id]
     if not isinstance(entry, dict | None):
         return None
-    rest: JsonObject = remove_at(case, criteria.path(evaluator_id))
+    stripped: JsonObject = remove_at(case, criteria.path(evaluator_id))
     evaluator = context.evaluators.get(evaluator_id)
     if evaluator and evaluator.reads_facts and readable_facts(entry):
         implied = implied_criteria(case, evaluator, context)
-        return rest if implied and equal(implied.value, entry) else None
+        can_be_derived_again = implied is not None and equal(implied.value, entry)
+        return stripped if can_be_derived_again else None
 
     for spelling, value in (entry or {}).items():
         key = _recoverable_key(spelling, evaluator)
@@ -116,19 +117,19 @@ def without_criteria(case: JsonObject, evaluator_id: str, context: SetContext) -
             if not is_blank(value):
                 return None
         elif key in LEGACY_CRITERIA:
-            others = _used_copies(rest, key, context)
+            others = _used_copies(stripped, key, context)
             if value in (None, "") or any(equal(copy.value, value) for copy in others):
                 continue
-            if not _can_move_to_case(rest, key, value, context):
+            if not _can_move_to_case(stripped, key, value, context):
                 return None
-            rest = set_at(rest, (actual_key(rest, key),), value)
+            stripped = set_at(stripped, (actual_key(stripped, key),), value)
         elif not _only_repeats_response(case, key, value):
             return None
-    return rest
+    return stripped
 
 
 def _recoverable_key(spelling: str, evaluator: Evaluator | None) -> str | None:
-    """Return a criterion's key in camel case, if the case can also hold its value elsewhere."""
+    """Return a criterion's key in camel case, or None if only criteria can store its value."""
     keys = list(LEGACY_CRITERIA)
     if evaluator is None:
         keys += DERIVED_KEYS
@@ -149,7 +150,7 @@ def _derive_from_response(case: JsonObject, key: str) -> Json:
 
 
 def _only_repeats_response(case: JsonObject, key: str, value: Json) -> bool:
-    """Whether tool-call criteria say nothing that the expected response does not say."""
+    """Whether tool-call criteria only repeat the calls of the expected response."""
     derived = _derive_from_response(case, key)
     return is_blank(value) if derived is None else equal(value, derived)
 

@@ -31,11 +31,12 @@ class Zone(NamedTuple):
     """
 
     kind: Literal["top", "plain", "message", "data"]
-    is_input: bool = False  # The agent receives the value, and can tell 10 from 10.0.
+    is_input: bool = False  # The agent receives the value, so 10 and 10.0 are different.
 
     def inside(self, value: Json) -> "Zone":
         """Return the zone for the keys of `value`, which is in this zone."""
-        # An expected message is compared as it is: a null key or an id fails an exact match.
+        # Only inputs have "message" zones. In an expected message, a null key or an id counts,
+        # because it fails an exact match.
         can_be_message = self.kind == "plain" and self.is_input and isinstance(value, dict)
         is_message = can_be_message and ("contentParts" in value or "content_parts" in value)
         return Zone("message", is_input=True) if is_message else self
@@ -43,7 +44,7 @@ class Zone(NamedTuple):
     def below(self, key: str) -> "Zone":
         """Return the zone of the value that an object in this zone has under `key`."""
         if self.kind == "top":
-            return EXACT if key in _MOCK_KEYS else Zone("plain", key in _INPUT_KEYS)
+            return EXACT if key in _MOCK_KEYS else Zone("plain", is_input=key in _INPUT_KEYS)
         if self.kind == "message" and key in _DATA_KEYS:
             return Zone("data", self.is_input)
         return self
@@ -93,7 +94,10 @@ def fingerprint(value: Json, zone: Zone = DATA, *, without_blanks: bool = False)
 
 
 def scoring_digest(value: Json, extra: bytes = b"") -> str:
-    """Hash the fields of a case or an evaluator that affect scoring. Users' files store it."""
+    """Hash the fields of a case or an evaluator that affect scoring.
+
+    Users' files store the hash, so the way to compute it must not change.
+    """
     if isinstance(value, dict):
         value = without(value, *_LABEL_KEYS)
     return hashlib.sha256(fingerprint(value, CASE).encode() + extra).hexdigest()[:32]
@@ -119,12 +123,14 @@ def equal(left: Json, right: Json, zone: Zone = DATA) -> bool:
         is_same_size = isinstance(right, list) and len(left) == len(right)
         return is_same_size and all(map(equal, left, right, repeat(zone)))
     if isinstance(left, float) or isinstance(right, float):
+        # As texts, NaN equals NaN, and 10.0 differs from 10 where the zone keeps it a float.
         return repr(canonical(left, zone)) == repr(canonical(right, zone))
+    # In Python, True equals 1.
     return bool(left == right) and isinstance(left, bool) == isinstance(right, bool)
 
 
 def without_generated(value: Json, zone: Zone = MESSAGE) -> Json:
-    """Return a message without its ids and dates, and otherwise as it is written."""
+    """Return a message without its ids and dates. Everything else stays as it is written."""
     if isinstance(value, list):
         return [without_generated(item, zone) for item in value]
     if not isinstance(value, dict) or zone.kind == "data":
@@ -138,7 +144,7 @@ def with_spelling_of(old: Json, new: Json) -> Json:
     if equal(old, new, EXACT):
         return old
     if isinstance(old, dict) and isinstance(new, dict):
-        keys = old if old.keys() == new.keys() else new
+        keys = old.keys() if old.keys() == new.keys() else new.keys()
         return {key: with_spelling_of(old.get(key, ABSENT), new[key]) for key in keys}
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return list(map(with_spelling_of, old, new))

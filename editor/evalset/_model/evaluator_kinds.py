@@ -1,6 +1,6 @@
 """The one table of evaluator kinds. To support a new kind, add a row to `KINDS`.
 
-Other modules ask a kind, or its criterion, for the fact that they need.
+Other modules ask a kind, or its criterion, for what they need to know.
 """
 
 from typing import NamedTuple
@@ -20,6 +20,10 @@ EXACT_MATCH = 1
 JSON_SIMILARITY = 6
 CSV_MATCH = 10
 
+# The values of "type" that the two kinds of legacy judges are written with.
+_LLM_JUDGE_TYPE = 5
+_TRAJECTORY_TYPE = 7
+
 # The keys of the criteria about tool calls. Each has a value of its own shape.
 ORDER = "toolCallsOrder"
 ARGUMENTS = "toolCalls"
@@ -38,7 +42,7 @@ class Criterion(NamedTuple):
     blank: Json = ""  # the value to start from
     phrase: str = "these criteria"  # how a sentence refers to the value
     is_about_calls: bool = False
-    is_derived: bool = False  # It can be worked out from the expected response's tool calls.
+    is_derived: bool = False  # It can be derived from the expected response's tool calls.
     is_searched_for: bool = False  # The output must contain it, so an empty one always matches.
     is_class_name: bool = False  # The output must be this one name.
 
@@ -48,7 +52,7 @@ class Criterion(NamedTuple):
 
 
 class JudgePrompt(NamedTuple):
-    """The facts about the prompt of an LLM judge."""
+    """Describes the prompt of an LLM judge."""
 
     placeholders: tuple[str, str]  # UiPath replaces these with the expected and the actual value.
     suggested_text: str  # A new evaluator starts with this, unless UiPath has a default.
@@ -85,24 +89,28 @@ class EvaluatorKind(NamedTuple):
         return self.judge_prompt is not None
 
 
-_OUTPUT = Criterion(OUTPUT, "Output", {}, "this expected output")
+_OUTPUT = Criterion(OUTPUT, "Output", blank={}, phrase="this expected output")
 _BEHAVIOR = Criterion(BEHAVIOR, "Behaviour", phrase="this expected behaviour")
 _SEARCH_TEXT = Criterion("searchText", "Text", phrase="this text", is_searched_for=True)
 _CLASS = Criterion("expectedClass", "Class", phrase="this class", is_class_name=True)
-_ORDER = Criterion(ORDER, "Order", [], is_about_calls=True, is_derived=True)
-_ARGUMENTS = Criterion(ARGUMENTS, "Calls", [], is_about_calls=True, is_derived=True)
-_COUNT = Criterion(COUNT, "Counts", {}, is_about_calls=True, is_derived=True)
-_TOOL_OUTPUTS = Criterion(TOOL_OUTPUTS, "Outputs", [], is_about_calls=True)
+_ORDER = Criterion(ORDER, "Order", blank=[], is_about_calls=True, is_derived=True)
+_ARGUMENTS = Criterion(ARGUMENTS, "Calls", blank=[], is_about_calls=True, is_derived=True)
+_COUNT = Criterion(COUNT, "Counts", blank={}, is_about_calls=True, is_derived=True)
+_TOOL_OUTPUTS = Criterion(TOOL_OUTPUTS, "Outputs", blank=[], is_about_calls=True)
 
 _OUTPUT_PROMPT = JudgePrompt(
-    ("{{ExpectedOutput}}", "{{ActualOutput}}"),
-    "Score from 0 to 100 how well the actual output means the same as the expected one, "
-    "and say briefly why.\n\nExpected:\n{{ExpectedOutput}}\n\nActual:\n{{ActualOutput}}",
+    placeholders=("{{ExpectedOutput}}", "{{ActualOutput}}"),
+    suggested_text=(
+        "Score from 0 to 100 how well the actual output means the same as the expected one, "
+        "and say briefly why.\n\nExpected:\n{{ExpectedOutput}}\n\nActual:\n{{ActualOutput}}"
+    ),
 )
 _TRAJECTORY_PROMPT = JudgePrompt(
-    ("{{ExpectedAgentBehavior}}", "{{AgentRunHistory}}"),
-    "Score from 0 to 100 how well the agent did what was expected, and say briefly why."
-    "\n\nExpected:\n{{ExpectedAgentBehavior}}\n\nWhat it did:\n{{AgentRunHistory}}",
+    placeholders=("{{ExpectedAgentBehavior}}", "{{AgentRunHistory}}"),
+    suggested_text=(
+        "Score from 0 to 100 how well the agent did what was expected, and say briefly why."
+        "\n\nExpected:\n{{ExpectedAgentBehavior}}\n\nWhat it did:\n{{AgentRunHistory}}"
+    ),
 )
 
 _TARGET = "targetOutputKey"
@@ -137,91 +145,93 @@ def _v1_trajectory_judge(type_id: str, title: str, about: str = "") -> Evaluator
 
 KINDS = (
     EvaluatorKind(
-        "uipath-exact-match",
-        "Exact match",
-        "the output is the expected one",
-        _OUTPUT,
+        id="uipath-exact-match",
+        title="Exact match",
+        about="the output is the expected one",
+        criterion=_OUTPUT,
         settings=_TEXT_SETTINGS,
         other_settings=(*_LINE_SETTINGS, "classes", "aggregators"),
         compares_json=True,
         is_exact=True,
     ),
     EvaluatorKind(
-        "uipath-contains",
-        "Contains",
-        "the output contains a text",
-        _SEARCH_TEXT,
+        id="uipath-contains",
+        title="Contains",
+        about="the output contains a text",
+        criterion=_SEARCH_TEXT,
         settings=(*_TEXT_SETTINGS, DEFAULT),
         other_settings=_LINE_SETTINGS,
     ),
     EvaluatorKind(
-        "uipath-json-similarity",
-        "JSON similarity",
-        "how similar the output is",
-        _OUTPUT,
+        id="uipath-json-similarity",
+        title="JSON similarity",
+        about="how similar the output is",
+        criterion=_OUTPUT,
         settings=(_TARGET,),
         other_settings=_LINE_SETTINGS,
         compares_json=True,
     ),
-    _v1_output_judge("uipath-llm-judge-output-semantic-similarity", "LLM judge", "same meaning"),
+    _v1_output_judge(
+        "uipath-llm-judge-output-semantic-similarity", "LLM judge", about="same meaning"
+    ),
     _v1_trajectory_judge(
-        "uipath-llm-judge-trajectory-similarity", "Trajectory", "an LLM judges the steps"
+        "uipath-llm-judge-trajectory-similarity", "Trajectory", about="an LLM judges the steps"
     ),
     EvaluatorKind(
-        "uipath-tool-call-order",
-        "Tool call order",
-        "which tools, in order",
-        _ORDER,
+        id="uipath-tool-call-order",
+        title="Tool call order",
+        about="which tools, in order",
+        criterion=_ORDER,
         settings=("strict",),
     ),
     EvaluatorKind(
-        "uipath-tool-call-args",
-        "Tool call arguments",
-        "what the tools received",
-        _ARGUMENTS,
+        id="uipath-tool-call-args",
+        title="Tool call arguments",
+        about="what the tools received",
+        criterion=_ARGUMENTS,
         settings=("strict", "subset"),
     ),
     EvaluatorKind(
-        "uipath-tool-call-count",
-        "Tool call count",
-        "how often each was called",
-        _COUNT,
+        id="uipath-tool-call-count",
+        title="Tool call count",
+        about="how often each was called",
+        criterion=_COUNT,
         settings=("strict",),
     ),
     EvaluatorKind(
-        "uipath-tool-call-output",
-        "Tool call output",
-        "what the tools returned",
-        _TOOL_OUTPUTS,
+        id="uipath-tool-call-output",
+        title="Tool call output",
+        about="what the tools returned",
+        criterion=_TOOL_OUTPUTS,
         settings=("strict",),
     ),
     _v1_output_judge("uipath-llm-judge-output-strict-json-similarity", "Strict LLM judge"),
     _v1_trajectory_judge("uipath-llm-judge-trajectory-simulation", "Simulated trajectory"),
     EvaluatorKind(
-        "uipath-binary-classification",
-        "Binary classification",
-        "",
-        _CLASS,
+        id="uipath-binary-classification",
+        title="Binary classification",
+        about="",
+        criterion=_CLASS,
         settings=(_TARGET,),
         other_settings=_METRIC_SETTINGS,
         required=("positiveClass",),
         default_metric="precision",
     ),
     EvaluatorKind(
-        "uipath-multiclass-classification",
-        "Multiclass classification",
-        "",
-        _CLASS,
+        id="uipath-multiclass-classification",
+        title="Multiclass classification",
+        about="",
+        criterion=_CLASS,
         settings=(_TARGET,),
         other_settings=(*_METRIC_SETTINGS, "averaging"),
         required=("classes",),
         default_metric="f-score",
     ),
     EvaluatorKind(
-        (DETERMINISTIC, EXACT_MATCH),
-        "Exact match",
-        "the output is the expected one",
-        _OUTPUT,
+        id=(DETERMINISTIC, EXACT_MATCH),
+        title="Exact match",
+        about="the output is the expected one",
+        criterion=_OUTPUT,
         settings=(_TARGET,),
         compares_json=True,
         is_exact=True,
@@ -229,36 +239,36 @@ KINDS = (
         hides_missing_target=True,
     ),
     EvaluatorKind(
-        (DETERMINISTIC, JSON_SIMILARITY),
-        "JSON similarity",
-        "how similar the output is",
-        _OUTPUT,
+        id=(DETERMINISTIC, JSON_SIMILARITY),
+        title="JSON similarity",
+        about="how similar the output is",
+        criterion=_OUTPUT,
         settings=(_TARGET,),
         compares_json=True,
         hides_missing_target=True,
     ),
     EvaluatorKind(
-        (LLM_JUDGE, 5),
-        "LLM judge",
-        "same meaning",
-        _OUTPUT,
+        id=(LLM_JUDGE, _LLM_JUDGE_TYPE),
+        title="LLM judge",
+        about="same meaning",
+        criterion=_OUTPUT,
         settings=(_TARGET, "model", "prompt"),
         judge_prompt=_OUTPUT_PROMPT,
     ),
     EvaluatorKind(
-        (TRAJECTORY, 7),
-        "Trajectory",
-        "an LLM judges the steps",
-        _BEHAVIOR,
+        id=(TRAJECTORY, _TRAJECTORY_TYPE),
+        title="Trajectory",
+        about="an LLM judges the steps",
+        criterion=_BEHAVIOR,
         settings=("model", "prompt"),
         judge_prompt=_TRAJECTORY_PROMPT,
         needs_placeholders=True,
     ),
     EvaluatorKind(
-        (DETERMINISTIC, CSV_MATCH),
-        "CSV column match",
-        "",
-        _OUTPUT,
+        id=(DETERMINISTIC, CSV_MATCH),
+        title="CSV column match",
+        about="",
+        criterion=_OUTPUT,
         settings=(_TARGET,),
         compares_json=True,
         reads_csv=True,
@@ -269,17 +279,17 @@ KINDS = (
 # The next two kinds are not built into UiPath: evalset writes their code into the project.
 # Their id is the name of the Python class.
 SAME_ANSWER = EvaluatorKind(
-    "SameAnswerEvaluator",
-    "Same answer",
-    "the answer has the expected words, tool calls and fields",
-    _OUTPUT,
+    id="SameAnswerEvaluator",
+    title="Same answer",
+    about="the answer has the expected words, tool calls and fields",
+    criterion=_OUTPUT,
     settings=("wholeAnswer",),
 )
 KEY_FACTS = EvaluatorKind(
-    "KeyFactsEvaluator",
-    "Key facts",
-    "the answer has the case's key words and tool calls, in any wording",
-    Criterion("say", "Facts", []),
+    id="KeyFactsEvaluator",
+    title="Key facts",
+    about="the answer has the case's key words and tool calls, in any wording",
+    criterion=Criterion("say", "Facts", blank=[]),
     settings=("notCall",),
 )
 KEY_FACTS_ID = "key-facts"
@@ -329,10 +339,12 @@ SETTINGS: dict[str, JsonObject] = {
 
 
 def legacy_kind(category: Json, type_number: Json) -> EvaluatorKind | None:
-    """Find a legacy evaluator's kind. UiPath reads the type only of a deterministic one."""
+    """Find a legacy evaluator's kind. UiPath ignores the type unless it is deterministic."""
     for kind in KINDS:
-        is_in_category = isinstance(kind.id, tuple) and kind.id[0] == category
-        if is_in_category and (category != DETERMINISTIC or kind.id[1] == type_number):
+        if isinstance(kind.id, str):
+            continue  # This is a v1 kind.
+        kind_category, kind_type = kind.id
+        if kind_category == category and (category != DETERMINISTIC or kind_type == type_number):
             return kind
     return None
 

@@ -35,7 +35,7 @@ def without_evaluator(header: JsonObject, evaluator_id: str) -> JsonObject:
 def weight_of(header: JsonObject, evaluator_id: str) -> Json:
     for config in _configs(header):
         if ref_of(config) == evaluator_id:
-            return get_at(config, ("weight",), 1)
+            return get_at(config, ("weight",), default=1)
     return 1
 
 

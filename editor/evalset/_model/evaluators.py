@@ -117,7 +117,7 @@ class Evaluator:
 
     @property
     def has_derived_criteria(self) -> bool:
-        """Whether the criteria can be worked out from the expected response's tool calls."""
+        """Whether the criteria can be derived from the expected response's tool calls."""
         return self.criterion is not None and self.criterion.is_derived
 
     @property
@@ -146,7 +146,7 @@ class Evaluator:
 
     @property
     def is_same_answer(self) -> bool:
-        """Whether it compares a reply's words and calls, in UiPath's shape or LangChain's."""
+        """Whether this is Same answer, which compares a reply's words and calls in any shape."""
         return self.kind is SAME_ANSWER
 
     @property
@@ -190,8 +190,9 @@ class Evaluator:
         It is None for custom code that does not declare one.
         """
         if self.family == "legacy":
-            is_share_of_lines = self.is_by_line and self.kind and self.kind.is_boolean
-            return 1 if is_share_of_lines else 100
+            # Line by line, a yes-or-no evaluator gives the fraction of the lines that passed.
+            is_fraction = self.is_by_line and self.kind and self.kind.is_boolean
+            return 1 if is_fraction else 100
         if self.kind is not None:
             return 1
         declared = get_field(self.config, MAX_SCORE)
@@ -221,13 +222,13 @@ class Evaluator:
         return bool(as_bool(get_field(self.config, setting)))
 
     def missing_target_key(self, output: Json) -> str | None:
-        """Return the target if `output` lacks that field and UiPath gives a score all the same."""
+        """Return the target that `output` lacks, if UiPath would hide that and give a score."""
         if self.kind is None or not self.kind.hides_missing_target:
             return None
         if self.is_by_line or not isinstance(output, dict):
             return None
         for target in self.targets:
-            if get_at(output, target_path(target), ABSENT) is ABSENT:
+            if get_at(output, target_path(target), default=ABSENT) is ABSENT:
                 return target
         return None
 
@@ -245,7 +246,8 @@ class Evaluator:
 
 def target_path(target: str) -> JsonPath:
     """Split a `targetOutputKey`, such as `items[0].name`, into its steps."""
-    return tuple(key or int(index) for index, key in _TARGET_STEP.findall(target))
+    steps = _TARGET_STEP.findall(target)  # Each has either an index or a key.
+    return tuple(int(index) if index else key for index, key in steps)
 
 
 def names_own_code(raw: JsonObject) -> bool:
@@ -259,7 +261,7 @@ def code_name(raw: JsonObject) -> str:
 
 
 class SetContext(NamedTuple):
-    """The facts about a set that are needed to make or convert one of its cases."""
+    """What must be known about a set to make or convert one of its cases."""
 
     set_id: str
     file_name: str
@@ -269,7 +271,7 @@ class SetContext(NamedTuple):
     usual_simulation: Callable[[], JsonObject] = dict
     input_form: InputForm = InputForm.UIPATH  # how a new chat is written
     # This returns the output field for a new chat's reply, or "" if it is stored as messages.
-    reply_field: Callable[[], str] = str
+    reply_field: Callable[[], str] = str  # The default, `str()`, returns "".
 
     @property
     def attached(self) -> list[Evaluator]:

@@ -15,7 +15,7 @@ CASE_ITSELF = ""  # the owner of a copy that is in the case's own key, and not i
 class Copy(NamedTuple):
     """One place where a case stores an expectation."""
 
-    owner: str  # an evaluator's id, or CASE_ITSELF
+    owner: str  # the id of the evaluator whose criteria have the copy, or CASE_ITSELF
     path: JsonPath
     value: Json
 
@@ -23,8 +23,9 @@ class Copy(NamedTuple):
 class Copies(NamedTuple):
     """The copies of one expectation, in groups that agree. Edits go to the shown group."""
 
-    groups: list[list[Copy]]
-    # If no copy is stored, these are the places for a new one, and their value is None.
+    groups: list[list[Copy]]  # The copies in one group have the same value.
+    # This is one of the groups. If no copy is stored, it has the places for a new one instead, and
+    # their value is None.
     shown: list[Copy]
 
     @property
@@ -90,7 +91,7 @@ def stored_copies(case: JsonObject, format: Format, key: str) -> list[Copy]:
 
 def empty_copy(case: JsonObject, key: str) -> Copy:
     """Return the place where the case's own copy would be stored."""
-    return Copy(CASE_ITSELF, (actual_key(case, key),), None)
+    return Copy(CASE_ITSELF, (actual_key(case, key),), value=None)
 
 
 def owners_text(group: list[Copy]) -> str:

@@ -16,7 +16,7 @@ from evalset._model.tool_names import tool_key
 def derive_facts(view: CaseView, calls: Sequence[Call] = ()) -> list[Fact]:
     """Derive facts to start from: the expected answer's values, and its calls without free text.
 
-    `calls` is for a case that has no expected response to take them from.
+    Pass `calls` if the case has no expected response that contains them.
     """
     request = [view.prompt.message.text] if view.prompt else list(plain_values(view.inputs))
     earlier = [turn.message.text for turn in view.history if turn.message.role == USER]
@@ -24,9 +24,9 @@ def derive_facts(view: CaseView, calls: Sequence[Call] = ()) -> list[Fact]:
     all_values: list[Say] = []
     for text in _final_texts(view):
         all_values += values_in(text)
-    values = list(dict.fromkeys(all_values))
-    required = [fact for fact in values if not _is_echo(fact, request, earlier)]
-    facts: list[Fact] = [*required, *_evening_times(required, values)]
+    values = list(dict.fromkeys(all_values))  # This drops repeated values.
+    required = [fact for fact in values if not _is_given_by_user(fact, request, earlier)]
+    facts: list[Fact] = [*required, *_forbidden_evening_times(required, values)]
 
     for call in calls or view.expected_calls:
         if call.name.strip():
@@ -35,7 +35,7 @@ def derive_facts(view: CaseView, calls: Sequence[Call] = ()) -> list[Fact]:
     return facts
 
 
-def _evening_times(required: list[Say], expected: list[Say]) -> list[NotSay]:
+def _forbidden_evening_times(required: list[Say], expected: list[Say]) -> list[NotSay]:
     """Forbid "9:30 pm" if 9:30 in the morning is required, since "09:30" would accept it."""
     spellings: set[tuple[str, ...]] = set()
     for fact in expected:
@@ -66,11 +66,11 @@ def _final_texts(view: CaseView) -> list[str]:
     return final
 
 
-def _is_echo(fact: Say, request: list[str], earlier: list[str]) -> bool:
-    """Tell whether the user gave this value. A right answer often does not repeat it."""
+def _is_given_by_user(fact: Say, request: list[str], earlier: list[str]) -> bool:
+    """Whether the user gave this value. A right answer often does not repeat it."""
     if any(is_said(phrase, request) for phrase in fact.phrases):
         return True
-    # Of the values in earlier turns only ids count, since a small number may recur by chance.
+    # In earlier turns, look only for ids, because a small number may be the same by chance.
     is_id = len(fact.phrases) == 1 and re.search(r"\d{4}|[A-Za-z]", fact.phrases[0]) is not None
     return is_id and is_said(fact.phrases[0], earlier)
 
@@ -163,7 +163,7 @@ def _values_in_line(line: str) -> dict[_Spellings, Say]:
     words = {token.value for token in tokenize(line)}
     for fact in _candidates(line):
         tokenized = frozenset(map(_token_values, fact.phrases))
-        # A value that is only part of a longer one would fail the expected answer itself.
+        # Skip a value that is only part of a longer one: even the expected answer would fail it.
         if any(spelling and words.issuperset(spelling) for spelling in tokenized):
             facts.setdefault(tokenized, fact)
     return facts
@@ -188,13 +188,14 @@ def _candidates(line: str) -> list[Say]:
         found += [(match.start(), fact) for fact in _facts_of_match(match)]
     for token in tokenize(line):
         if token.start not in matched_offsets and re.search(r"[0-9]", token.value):
+            # A number's minus sign is in the token's value, but not in its range.
             sign = "-" if token.value.startswith("-") else ""
             written = re.sub(r"[*`\\]", "", line[token.start : token.end])
             spellings = _number_spellings(sign + written)
             if _PERCENT_SIGN.match(line, token.end):
                 spellings = _as_percentages(spellings)
             found.append((token.start, Say(spellings)))
-    found.sort(key=lambda pair: pair[0])
+    found.sort(key=lambda start_and_fact: start_and_fact[0])
     return [fact for _, fact in found]
 
 
@@ -221,7 +222,7 @@ def _facts_of_match(match: re.Match[str]) -> Iterator[Say]:
         word = match["word"].lower()
         yield Say((word, str(NUMBER_WORDS.index(word))))
     elif match["phone"]:
-        yield Say((match[0].removeprefix("1-"),))
+        yield Say((match[0].removeprefix("1-"),))  # An answer may leave out the country code.
     elif not match["skipped"]:
         yield Say((match[0],))
 
@@ -234,22 +235,24 @@ def _number_spellings(written: str) -> tuple[str, ...]:
     if re.fullmatch(r"[1-9]00", written):
         return (written, f"{NUMBER_WORDS[int(written[0])]} hundred")
     if re.fullmatch(r"[1-9][0-9]?,000", written):
-        thousands = int(written[:-4])
+        thousands = int(written.removesuffix(",000"))
         return (written, f"{thousands}k", f"{NUMBER_WORDS[thousands]} thousand")
     if re.fullmatch(r"[1-9][0-9]{2},000", written):
-        return (written, f"{written[:-4]}k")
+        return (written, written.removesuffix(",000") + "k")
     return (written,)
 
 
 def _as_percentages(spellings: tuple[str, ...]) -> tuple[str, ...]:
-    """Require the unit too, or "$15 off" would pass for "15% off"."""
+    """Add the unit to a number's spellings. Without it, "$15 off" would pass for "15% off"."""
     digits = spellings[0]
-    in_words = [f"{spelling} percent" for spelling in spellings[:2]]
+    main_spellings = spellings[:2]  # the digits, and the word if there is one
+    in_words = [f"{spelling} percent" for spelling in main_spellings]
     return (f"{digits}%", *in_words, f"{digits} per cent")
 
 
 def _facts_of_digit_date(written: str) -> Iterator[Say]:
     first, second, year = map(int, re.split(r"[./]", written))
+    # A date with dots always starts with the day. With slashes, a number above 12 is the day.
     if "." in written or second <= 12 < first:
         yield from _date_facts(written, month=second, day=first, year=year)
     elif first <= 12 < second:
@@ -268,7 +271,7 @@ def _date_facts(written: str, month: int, day: int, year: int) -> Iterator[Say]:
     in_words = [f"{name} {day}", f"{day} {name}", f"{name[:3]} {day}", f"{day} {name[:3]}"]
     in_words += [f"{day}{suffix} {name}", f"{day}{suffix} of {name}"]
     in_digits = [f"{year}-{month:02}-{day:02}"] if year else []
-    # Where day and month can be taken for each other, a wrong date could pass.
+    # Up to day 12, these spellings could also mean another date, with day and month swapped.
     if year and day > 12:
         in_digits += [f"{month}/{day}/{year}", f"{day}/{month}/{year}", f"{day}.{month}.{year}"]
     yield Say(_distinct([written, *in_words, *in_digits]))
@@ -290,7 +293,7 @@ def _hour_and_minute(written: str) -> tuple[int, int]:
     minute = numbers[1] if len(numbers) > 1 else 0
     am_or_pm = re.sub(r"[^apm]", "", written.lower())
     if am_or_pm:
-        hour %= 12
+        hour %= 12  # 12 am is hour 0.
     if am_or_pm == "pm":
         hour += 12
     return hour, minute
@@ -336,12 +339,12 @@ _FREE_TEXT_NAME = re.compile(
     r"(?:^|_)(?:q|query|question|search|terms?|keywords?|text|message|body|content|subject|title"
     r"|summary|description|details|reason|comments?|notes?|prompt|thought|expression)$"
 )
-_MOST_WORDS_IN_NAME = 3
-_MOST_LETTERS_IN_UNSPACED_NAME = 8  # for languages that put no space between words
+_MAX_WORDS_IN_NAME = 3
+_MAX_LETTERS_IN_UNSPACED_NAME = 8  # for languages that put no space between words
 
 
 def _fixed_arguments(arguments: Json, user_texts: list[str]) -> JsonObject:
-    """Keep the arguments that every right run passes alike."""
+    """Keep the arguments that are the same in every correct run."""
     if not isinstance(arguments, dict):
         return {}
     kept = {}
@@ -353,7 +356,7 @@ def _fixed_arguments(arguments: Json, user_texts: list[str]) -> JsonObject:
 
 
 def _fixed_value(name: str, value: Json, user_texts: list[str]) -> Json:
-    """Return the part of an argument that every right run passes alike, or ABSENT."""
+    """Return the part of an argument that is the same in every correct run, or ABSENT."""
     if isinstance(value, dict):
         return _fixed_arguments(value, user_texts) or ABSENT
     if isinstance(value, list):
@@ -366,12 +369,12 @@ def _fixed_value(name: str, value: Json, user_texts: list[str]) -> Json:
 
 
 def _is_free_text(name: str, text: str, user_texts: list[str]) -> bool:
-    """Whether the agent words this argument itself, so that it differs from run to run."""
+    """Whether the agent chooses this argument's words, so that they differ between runs."""
     words = text.split()
     snake_name = re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", name).lower()
-    if not words or len(words) > _MOST_WORDS_IN_NAME or _FREE_TEXT_NAME.search(snake_name):
+    if not words or len(words) > _MAX_WORDS_IN_NAME or _FREE_TEXT_NAME.search(snake_name):
         return True
     if len(words) == 1:
-        return not text.isascii() and len(tokenize(text)) > _MOST_LETTERS_IN_UNSPACED_NAME
+        return not text.isascii() and len(tokenize(text)) > _MAX_LETTERS_IN_UNSPACED_NAME
     is_proper_name = not any(word[0].islower() for word in words)
     return not is_proper_name and not is_said(text, user_texts)

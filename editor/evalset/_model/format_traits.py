@@ -12,7 +12,7 @@ from evalset._model.messages import Format
 class SetTraits(NamedTuple):
     """What a set of one format can store, and how UiPath reads it."""
 
-    # UiPath migrates the set to v1 each time that it runs it. Users can do so once and for all.
+    # UiPath migrates the set to v1 each time that it runs it. Users can migrate the file itself.
     is_migrated_to_run: bool
     # The header says `"version": "1.0"`.
     has_version: bool
@@ -51,7 +51,7 @@ class EvaluatorTraits(NamedTuple):
     allows_agent_model: bool
     # `targetOutputKey` can be a list.
     allows_several_targets: bool
-    # A target that the expected output lacks gives a score of 0, and not a meaningless score.
+    # If the expected output lacks the target, the score is 0. Otherwise it would be meaningless.
     fails_on_missing_target: bool
     # An evaluator that is not a judge says why it gave a score.
     gives_reasons: bool

@@ -47,16 +47,16 @@ class Framework(NamedTuple):
 
 LANGGRAPH = Framework(
     "LangGraph",
-    "langgraph.json",
-    "graphs",
+    config_file="langgraph.json",
+    table="graphs",
     reply_fields=("messages",),
     tool_spans=ToolSpans.BARE_SINGLE_TEXT,
     wraps_results=True,
 )
 LLAMAINDEX = Framework(
     "LlamaIndex",
-    "llama_index.json",
-    "workflows",
+    config_file="llama_index.json",
+    table="workflows",
     needs_content_parts=True,
     seen_messages=SeenMessages.FIRST,
     reply_fields=(
@@ -71,36 +71,37 @@ LLAMAINDEX = Framework(
 )
 OPENAI_AGENTS = Framework(
     "OpenAI Agents",
-    "openai_agents.json",
-    "agents",
+    config_file="openai_agents.json",
+    table="agents",
     input_form=InputForm.OPENAI,
     reply_fields=("result",),
 )
 GOOGLE_ADK = Framework(
     "Google ADK",
-    "google_adk.json",
-    "agents",
+    config_file="google_adk.json",
+    table="agents",
     seen_messages=SeenMessages.LAST,
     reply_fields=("messages",),
     tool_spans=ToolSpans.RANDOM_ID,
 )
 PYDANTIC_AI = Framework(
     "Pydantic AI",
-    "pydantic_ai.json",
-    "agents",
+    config_file="pydantic_ai.json",
+    table="agents",
     needs_content_parts=True,
     seen_messages=SeenMessages.LAST,
     reply_fields=("messages",),
 )
 AGENT_FRAMEWORK = Framework(
     "Agent Framework",
-    "agent_framework.json",
-    "agents",
+    config_file="agent_framework.json",
+    table="agents",
     seen_messages=SeenMessages.LAST,
     reply_fields=("messages",),
     tool_spans=ToolSpans.NAME_ONLY,
 )
-CLAUDE_SDK = Framework("Claude Agent SDK", "claude.json", "agents")  # It has no known limits.
+# This one has no known limits.
+CLAUDE_SDK = Framework("Claude Agent SDK", config_file="claude.json", table="agents")
 
 FRAMEWORKS = (
     LANGGRAPH,

@@ -35,7 +35,8 @@ def why_not_a_set(value: Json) -> str | None:
         if value.keys() & {"id", "name", "version", "fileName", "evaluatorRefs"}:
             return None
         return "it has neither an id nor a name"
-    if reason := describe_other_uipath_file(value):
+    reason = describe_other_uipath_file(value)
+    if reason:
         return reason
     if any(get_field(value, key) is not None for key in ("evaluatorRefs", "evaluatorConfigs")):
         return None
@@ -47,7 +48,7 @@ def why_not_a_set(value: Json) -> str | None:
 
 
 def describe_other_uipath_file(value: Json) -> str | None:
-    """Say that the value is an evaluator or the results of a run. Return None for all else."""
+    """Return a phrase that says if the value is an evaluator or a run's results, or else None."""
     if not isinstance(value, dict) or CASES_KEY in value:
         return None
     if "evaluationSetResults" in value:
@@ -60,7 +61,7 @@ def describe_other_uipath_file(value: Json) -> str | None:
 
 
 def evaluator_ids(header: JsonObject) -> list[str]:
-    """List the evaluators that run. In v1, `evaluatorConfigs` replaces `evaluatorRefs`."""
+    """List the evaluators that run, each once. In v1, the configs replace the refs."""
     refs = get_field(header, "evaluatorRefs")
     configs = get_field(header, "evaluatorConfigs")
     if format_of(header) == "v1" and isinstance(configs, list) and configs:
@@ -76,7 +77,7 @@ def selected_entry_point(header: JsonObject) -> Json:
 
 def ref_of(config: Json) -> Json:
     """Return the id in an item of `evaluatorConfigs`, which is the id itself or an object."""
-    return get_at(config, ("ref",), config)
+    return get_at(config, ("ref",), default=config)
 
 
 def case_name(case: Json) -> str:

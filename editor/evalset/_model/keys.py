@@ -44,7 +44,7 @@ def get_field(holder: JsonObject, key: str, default: Json = None) -> Json:
 
 
 def is_overridden(holder: JsonObject, key: str) -> bool:
-    """Whether the SDK ignores this snake-case key, since the camel-case one has another value."""
+    """Whether this snake-case key is ignored because its camel-case key has another value."""
     if "_" not in key or is_blank(holder[key]):
         return False
     for other_key, other_value in holder.items():

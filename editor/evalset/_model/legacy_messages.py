@@ -23,7 +23,7 @@ from evalset._model.messages import (
 from evalset._model.stamps import Stamps
 
 _LIST_KEYS = {"call": "toolCalls", "attachment": "attachments"}
-_INVALID = -1  # the count of fields for a message that pydantic refuses in a role
+_INVALID = -1  # the count of fields if the model refuses the message, so that any other count wins
 _ATTACHMENT_KEYS = ("ID", "FullName", "MimeType")
 _PART_PATHS: dict[str, JsonPath] = {
     "call": ("name",),
@@ -43,15 +43,15 @@ def role_of(raw: JsonObject, section: Section) -> Json:
     if section != "history":
         return USER if section == "prompt" else AGENT
     # pydantic picks the valid model that sets more fields, and the user model on a tie.
-    return AGENT if _fields_as_agent(raw) > _fields_as_user(raw) else USER
+    return AGENT if _count_agent_fields(raw) > _count_user_fields(raw) else USER
 
 
-def _fields_as_user(raw: JsonObject) -> int:
+def _count_user_fields(raw: JsonObject) -> int:
     """Count the fields that only the SDK's model of a user message would set."""
     files = raw.get("attachments")
     if not isinstance(files, list | None):
         return _INVALID
-    total = int("attachments" in raw)
+    total = 1 if "attachments" in raw else 0
     for file in files or ():
         if not all(isinstance(get_at(file, (key,)), str) for key in _ATTACHMENT_KEYS):
             return _INVALID
@@ -59,12 +59,12 @@ def _fields_as_user(raw: JsonObject) -> int:
     return total
 
 
-def _fields_as_agent(raw: JsonObject) -> int:
+def _count_agent_fields(raw: JsonObject) -> int:
     """Count the fields that only the SDK's model of an agent message would set."""
     calls = raw.get("toolCalls")
     if not isinstance(calls, list | None):
         return _INVALID
-    total = int("toolCalls" in raw)
+    total = 1 if "toolCalls" in raw else 0
     for call in calls or ():
         if not _is_valid_history_call(call):
             return _INVALID
@@ -135,7 +135,7 @@ class LegacyMessages:
         raw: JsonObject = {"name": item.name, "arguments": item.arguments or {}}
         if section == "history":
             # A result is required here. Agents treat a call without one as a call that failed.
-            result = item.result or Result(None, is_error=True)
+            result = item.result or Result(value=None, is_error=True)
             raw["result"] = {"value": result.value}
             if result.is_error is not None:
                 raw["result"]["isError"] = result.is_error
@@ -168,7 +168,7 @@ class LegacyMessages:
 
     def losses(self, raw: JsonObject, section: Section, message: ChatMessage) -> Iterator[Remark]:
         key = _list_key(message)
-        yield from unknown_key_losses(raw, ("role", "text", key), ())
+        yield from unknown_key_losses(raw, ("role", "text", key), path=())
         for index, item in enumerate(raw.get(key) or ()):
             if message.role == USER:
                 yield from unknown_key_losses(item, _ATTACHMENT_KEYS, (key, index))

@@ -45,7 +45,7 @@ _NO_ATTACHMENTS = "OpenAI Agents messages cannot hold UiPath attachments"
 
 
 def are_openai_messages(value: Json) -> bool:
-    """Tell a list of such messages from any other input that is named `messages`."""
+    """Whether this is a list of OpenAI's messages, and not another input named `messages`."""
     if not isinstance(value, list) or not any(map(_is_message, value)):
         return False
     return all(_is_message(item) or _is_typed_item(item) for item in value)
@@ -85,7 +85,7 @@ def is_call(item: Json) -> bool:
 
 
 def _takes_more_calls(turn: JsonObject) -> bool:
-    """Whether a call that follows the turn belongs to it. The first result ends its calls."""
+    """Whether the next call belongs to this turn. After a result, a call starts a new turn."""
     if CALLS in turn:
         return not any(RESULT in call for call in turn[CALLS])
     return turn.get("role") == "assistant"
@@ -101,7 +101,7 @@ def _answered_call(turn: JsonObject, item: JsonObject) -> int | None:
     found = None
     for number, call in enumerate(turn.get(CALLS, ())):
         if RESULT in call:
-            found = None
+            found = None  # Forget a match before this answered call.
         elif found is None and call.get("call_id") == item.get("call_id"):
             found = number
     return found
@@ -117,6 +117,7 @@ def flatten_turns(turns: Sequence[JsonObject]) -> list[JsonObject]:
         if not own_items or (is_call(own_items[0]) and _takes_more_calls(previous)):
             items.append({"role": "assistant", "content": ""})
         items += own_items
+        # Remember the turn as `group_items` will see it. An empty one has just become a message.
         previous = turn if turn.get(CALLS) else items[-1]
     return items
 
@@ -159,7 +160,8 @@ def saved_path(turn_path: JsonPath, turn: JsonObject, inner: JsonPath) -> JsonPa
     first_call = start + 1 if "role" in turn else start
     if within_call[:1] == (RESULT,) and RESULT in calls[number]:
         earlier_results = sum(RESULT in call for call in calls[:number])
-        return (*list_path, first_call + len(calls) + earlier_results, *within_call[1:])
+        first_result = first_call + len(calls)
+        return (*list_path, first_result + earlier_results, *within_call[1:])
     return (*list_path, first_call + number, *within_call)
 
 
@@ -205,6 +207,7 @@ class OpenAIMessages:
     """The `Dialect` of OpenAI's messages. `raw` is a turn that `group_items` made."""
 
     def read(self, raw: Json, section: Section) -> ChatMessage:
+        # Other items than messages show their type as the role. A turn of only calls has neither.
         role = raw.get("role", raw.get("type", "assistant"))
         texts = tuple(get_at(raw, path) for path in text_paths(raw))
         calls = tuple(map(_read_call, raw.get(CALLS, ())))
@@ -237,7 +240,7 @@ class OpenAIMessages:
 
     def item_indexes(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
         if kind == "attachment":
-            return "+attachments", []
+            return "+attachments", []  # This key never exists: the format has no attachments.
         return CALLS, list(range(len(raw.get(CALLS, ()))))
 
     def locate(self, raw: JsonObject, part: Part) -> JsonPath:
@@ -256,13 +259,14 @@ class OpenAIMessages:
         if part.kind == "text" and not text_paths(raw):
             return _with_first_text(raw, value)
         path = self.locate(raw, part)
-        if part.kind == "result" and get_at(raw, path[:-1]) is None:
+        result_path = path[:-1]
+        if part.kind == "result" and get_at(raw, result_path) is None:
             call_id = raw[CALLS][part.number].get("call_id")
-            return set_at(raw, path[:-1], _result_item(call_id, value))
+            return set_at(raw, result_path, _result_item(call_id, value))
         return set_at(raw, path, _as_text(value))
 
     def losses(self, raw: JsonObject, section: Section, message: ChatMessage) -> Iterator[Remark]:
-        yield from unknown_key_losses(raw, MESSAGE_KEYS | {"type"}, ())
+        yield from unknown_key_losses(raw, MESSAGE_KEYS | {"type"}, path=())
         for index, block in enumerate(_blocks(raw)):
             if not _is_text_block(block):
                 yield Remark(("content", index), "a block that is not text is dropped")

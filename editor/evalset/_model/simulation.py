@@ -53,9 +53,12 @@ class Simulation(NamedTuple):
             switch_key = actual_key(case, "simulateInput")
             instructions_key = actual_key(case, "inputGenerationInstructions")
             is_on = bool(as_bool(case.get(switch_key)))
-            return InputGeneration(is_on, (switch_key,), (instructions_key,))
+            return InputGeneration(
+                is_on, switch_path=(switch_key,), instructions_path=(instructions_key,)
+            )
         key = actual_key(case, "inputMockingStrategy")
-        return InputGeneration(case.get(key) is not None, (key,), (key, "prompt"))
+        is_on = case.get(key) is not None
+        return InputGeneration(is_on, switch_path=(key,), instructions_path=(key, "prompt"))
 
     @property
     def modes(self) -> tuple[Mode, ...]:
@@ -82,15 +85,15 @@ class Simulation(NamedTuple):
     def effective_settings(self) -> JsonObject:
         """The settings that change what the agent sees. They are the same in both formats."""
         tools, inputs = self.tools, self.inputs
-        effect: JsonObject = {}
+        settings: JsonObject = {}
         if tools.mode == "llm":
-            effect["tools"] = [name for _, name in self.simulated_tools()]
-            effect["instructions"] = get_at(self.case, tools.instructions_path) or ""
+            settings["tools"] = [name for _, name in self.simulated_tools()]
+            settings["instructions"] = get_at(self.case, tools.instructions_path) or ""
         elif tools.mode != "off":
-            effect["mocks"] = get_at(self.case, tools.mode_path)
+            settings["mocks"] = get_at(self.case, tools.mode_path)
         if inputs.is_on and not self.lacks_input_instructions:
-            effect["inputs"] = get_at(self.case, inputs.instructions_path)
-        return effect
+            settings["inputs"] = get_at(self.case, inputs.instructions_path)
+        return settings
 
     def active_paths(self) -> list[JsonPath]:
         """List the paths of the switches that are on."""
@@ -179,7 +182,7 @@ class Simulation(NamedTuple):
     def with_input_instructions(self, text: str) -> Json:
         """Set the instructions for inputs. The first instructions also switch generation on."""
         path = self.inputs.instructions_path
-        case = self.case if get_at(self.case, path) else self.with_input_generation(True)
+        case = self.case if get_at(self.case, path) else self.with_input_generation(is_on=True)
         return set_at(case, path, text)
 
 
@@ -207,7 +210,9 @@ def _v1_tool_simulation(case: JsonObject) -> ToolSimulation:
         has_prompt = isinstance(settings.get("prompt"), str)
         if settings.get("type") == "llm" and has_prompt and are_tools(settings.get(list_key)):
             mode = "llm"
-    return ToolSimulation(mode, (key,), (key, "prompt"), (key, list_key))
+    return ToolSimulation(
+        mode, mode_path=(key,), instructions_path=(key, "prompt"), list_path=(key, list_key)
+    )
 
 
 class _ToolSetup(NamedTuple):
@@ -227,7 +232,8 @@ def usual_simulation(cases: Sequence[Json], format: Format) -> JsonObject:
     """Return the keys that simulate tools as these cases do, if at least half of them do.
 
     Without these keys a new case would call the real tools. The latest of the most common setups
-    wins. Instructions that only one of several cases has are about that case, and are left out.
+    wins. If only one of several cases has its instructions, they are left out, because they are
+    probably about that case.
     """
     simulating = []
     for case in reversed(cases):
@@ -264,7 +270,8 @@ def with_model(case: JsonObject, strategy_path: JsonPath, name: str) -> Json:
 
     def change(strategy: JsonObject) -> JsonObject:
         old = strategy["model"] if isinstance(strategy.get("model"), dict) else {}
-        if name or without(old, "model"):
+        other_settings = without(old, "model")
+        if name or other_settings:
             return {**strategy, "model": {**old, "model": name}}
         return without(strategy, "model")
 

@@ -27,7 +27,7 @@ def new_id() -> str:
 
 def fresh_stamps() -> Stamps:
     """Return random ids and the current time."""
-    endless_ids = iter(new_id, None)
+    endless_ids = iter(new_id, None)  # This calls `new_id` for each item, and never ends.
     return Stamps(endless_ids, now())
 
 

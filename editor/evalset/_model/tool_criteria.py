@@ -65,7 +65,7 @@ def with_derived_criteria(
 ) -> JsonObject:
     """Add what the expected answer implies for `evaluators`: tool-call criteria and key facts.
 
-    `calls` is for a case that has no expected response to take them from.
+    Pass `calls` if the case has no expected response that contains them.
     """
     if view.format != "v1":
         return view.raw
@@ -108,7 +108,8 @@ def _with_synced_tool_criteria(old: Json, new: Json, read: Callable[[Json], Case
         before, after = read(old), read(new)
     except UnreadableError:
         return new
-    was_deleted = not after.expected and len(after.history) <= len(before.history)
+    moved_to_history = len(after.history) > len(before.history)
+    was_deleted = not after.expected and not moved_to_history
     if was_deleted or before.response.differ:
         return new
     for path, value in unedited.items():
@@ -136,7 +137,7 @@ def find_drifts(
         return call_names_by_id.get(str(name)) or tool_key(str(name))
 
     def listed_call(call: Json) -> _ListedCall:
-        name = call_name(get_at(call, ("name",), ""))
+        name = call_name(get_at(call, ("name",), default=""))
         return _ListedCall(name, _arguments(get_at(call, ("args",))))
 
     criteria = view.criteria
@@ -186,7 +187,7 @@ def _count_drift(stored: JsonObject, derived: JsonObject) -> str | None:
         if not _is_count_rule(rule):
             return f"the count of {name} is not an operator and a number"
         comparison, limit = rule
-        number = derived[name][1] if name in derived else 0
+        _, number = derived.get(name, ["=", 0])
         if not COMPARISONS[comparison](number, limit):
             return (
                 f"the count criteria want {name} {comparison} {limit},"
@@ -194,7 +195,7 @@ def _count_drift(stored: JsonObject, derived: JsonObject) -> str | None:
             )
     for name in derived:
         if name not in stored:
-            return _left_out("count", name)
+            return _missing_call_text("count", name)
     return None
 
 
@@ -210,7 +211,7 @@ def _arguments_drift(
     stored: list[_ListedCall], derived: list[JsonObject], allows_subset: bool
 ) -> str | None:
     unmatched = list(derived)
-    # The most exact criteria go first, so that a loose one does not take the call of another.
+    # Match the criteria with most arguments first, since one with fewer could take their call.
     for name, arguments in sorted(stored, key=lambda call: -len(call.arguments)):
         same_name = [call for call in unmatched if call["name"] == name]
         if not same_name:
@@ -221,7 +222,7 @@ def _arguments_drift(
                 break
         else:
             return f"the argument criteria for {name} differ from the expected response"
-    return _left_out("argument", unmatched[0]["name"]) if unmatched else None
+    return _missing_call_text("argument", unmatched[0]["name"]) if unmatched else None
 
 
 def _arguments_match(listed: JsonObject, actual: JsonObject, allows_subset: bool) -> bool:
@@ -230,5 +231,5 @@ def _arguments_match(listed: JsonObject, actual: JsonObject, allows_subset: bool
     return equal(listed, actual)
 
 
-def _left_out(kind: str, name: str) -> str:
+def _missing_call_text(kind: str, name: str) -> str:
     return f"the {kind} criteria leave out a call of {name} that the expected response makes"

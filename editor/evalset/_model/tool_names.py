@@ -7,12 +7,12 @@ _MAX_LENGTH = 64
 
 
 def sanitize_tool_name(name: str) -> str:
-    """Return the name under which an agent calls the tool. A wholly non-Latin name gives ""."""
+    """Return the name under which an agent calls the tool. Non-Latin letters are removed."""
     return _DISALLOWED.sub("", "_".join(name.split()))[:_MAX_LENGTH]
 
 
 def tool_key(name: str) -> str:
-    """Return a key that both spellings of a tool share. Two non-Latin names still differ."""
+    """Return a key that both spellings of a tool share. A non-Latin name is its own key."""
     return sanitize_tool_name(name) or name
 
 

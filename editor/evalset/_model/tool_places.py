@@ -90,8 +90,9 @@ def tool_places(case: Json, only: Use | None = None) -> Iterator[ToolPlace]:
                 yield ToolPlace(item["name"], "history", (*path, "name"))
     if is_wanted("criteria"):
         for path, _ in _follow(case, "evaluationCriterias.*.toolCallsCount.*"):
-            if isinstance(path[-1], str):
-                yield ToolPlace(path[-1], "criteria", path, is_key=True)
+            name = path[-1]
+            if isinstance(name, str):
+                yield ToolPlace(name, "criteria", path, is_key=True)
     for place in _places_in_facts(case):
         if is_wanted(place.use):
             yield place
@@ -133,7 +134,11 @@ def _follow(start: Json, route: str) -> list[tuple[JsonPath, Json]]:
 @cache
 def _steps(route: str) -> list[list[str]]:
     """Split a route into steps. Each step is a list of its spellings."""
-    return [list(dict.fromkeys((step, snake_case(step)))) for step in route.split(".")]
+    steps = []
+    for step in route.split("."):
+        snake_step = snake_case(step)
+        steps.append([step] if snake_step == step else [step, snake_step])
+    return steps
 
 
 def _members(value: Json) -> Iterable[tuple[str | int, Json]]:

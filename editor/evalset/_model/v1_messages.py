@@ -62,7 +62,7 @@ def _has_data(part: Json, key: str) -> bool:
     return isinstance(get_at(part, ("data", key)), str)
 
 
-def _positions(raw: JsonObject, key: str) -> list[int]:
+def _part_positions(raw: JsonObject, key: str) -> list[int]:
     """List the indexes of the content parts that have this kind of data."""
     return [position for position, part in enumerate(_parts(raw)) if _has_data(part, key)]
 
@@ -76,7 +76,7 @@ def _read_call(raw: Json, section: Section) -> Call:
     return Call(as_text(call.get("name"), "a tool's name"), call.get("input"), result)
 
 
-def _stamp(raw: JsonObject, id_key: str, section: Section, stamps: Stamps) -> JsonObject:
+def _add_stamps(raw: JsonObject, id_key: str, section: Section, stamps: Stamps) -> JsonObject:
     """Add an id and dates to a new object, in place. Expected messages get none."""
     if section != "expected":
         raw[id_key] = next(stamps.ids)
@@ -88,7 +88,7 @@ def _stamp(raw: JsonObject, id_key: str, section: Section, stamps: Stamps) -> Js
 
 def _text_part(role: Json, text: str, section: Section, stamps: Stamps) -> JsonObject:
     part = {"mimeType": _text_type(role), "data": {"inline": text}, "citations": []}
-    return _stamp(part, "contentPartId", section, stamps)
+    return _add_stamps(part, "contentPartId", section, stamps)
 
 
 def _with_text(part: JsonObject, text: str) -> Json:
@@ -103,17 +103,18 @@ def _with_text(part: JsonObject, text: str) -> Json:
 def _write_text(
     raw: JsonObject, path: JsonPath, text: str, section: Section, stamps: Stamps
 ) -> Json:
-    """Set the text at `path`. If the message has no text yet, that is the list of its parts."""
-    if len(path) == 1:
+    """Set the text at `path`. For a message without a text, `path` is its list of parts."""
+    has_no_text = len(path) == 1
+    if has_no_text:
         if not text:
             return raw
         new_part = _text_part(raw.get("role"), text, section, stamps)
         return set_at(raw, path, [new_part, *_parts(raw)])
 
-    part_path = path[:2]
+    part_path = path[:2]  # the list's key and the part's index
     old_part = get_at(raw, part_path)
-    is_only_text = len(_positions(raw, "inline")) == 1
-    if not text and is_only_text and not unknown_key_losses(old_part, TEXT_KEYS, ()):
+    is_only_text = len(_part_positions(raw, "inline")) == 1
+    if not text and is_only_text and not unknown_key_losses(old_part, TEXT_KEYS, path=()):
         return remove_at(raw, part_path)  # The SDK and agents write no part for an empty text.
     return set_at(raw, part_path, _with_text(old_part, text))
 
@@ -134,7 +135,7 @@ class V1Messages:
                 mime_type = as_text(get_field(part, "mimeType"), "a type")
                 files.append(AttachedFile(file_id, name, mime_type))
         listed = as_list(get_field(raw, "toolCalls"), "toolCalls")
-        calls = tuple([_read_call(call, section) for call in listed])
+        calls = tuple([_read_call(call, section) for call in listed])  # A generator is slower.
         role = _ROLES.get(role) or f'"{role}"'
         return ChatMessage(role, tuple(texts) or ("",), calls, tuple(files))
 
@@ -149,13 +150,13 @@ class V1Messages:
         for call in message.calls:
             calls.append(self.build_item(call, section, stamps))
         raw = {"role": role, "contentParts": parts, "toolCalls": calls}
-        return _stamp(raw, "messageId", section, stamps)
+        return _add_stamps(raw, "messageId", section, stamps)
 
     def build_item(self, item: Call | AttachedFile, section: Section, stamps: Stamps) -> JsonObject:
         if isinstance(item, AttachedFile):
             data = {"uri": ATTACHMENT_URI + item.id}
             part = {"mimeType": item.mime_type, "data": data, "citations": [], "name": item.name}
-            return _stamp(part, "contentPartId", section, stamps)
+            return _add_stamps(part, "contentPartId", section, stamps)
         call: JsonObject = {"name": item.name, "input": item.arguments}
         if item.result is not None and section != "expected":
             result: JsonObject = {"timestamp": stamps.time}
@@ -164,18 +165,18 @@ class V1Messages:
             if item.result.is_error is not None:
                 result["isError"] = item.result.is_error
             call["result"] = result
-        return _stamp(call, "toolCallId", section, stamps)
+        return _add_stamps(call, "toolCallId", section, stamps)
 
     def item_indexes(self, raw: JsonObject, kind: ItemKind) -> tuple[str, list[int]]:
         if kind == "attachment":
-            return actual_key(raw, "contentParts"), _positions(raw, "uri")
+            return actual_key(raw, "contentParts"), _part_positions(raw, "uri")
         calls = get_field(raw, "toolCalls") or ()
         return actual_key(raw, "toolCalls"), list(range(len(calls)))
 
     def locate(self, raw: JsonObject, part: Part) -> JsonPath:
         if part.item is None:
             key = actual_key(raw, "contentParts")
-            text_positions = _positions(raw, "inline")
+            text_positions = _part_positions(raw, "inline")
             if not text_positions:
                 return (key,)
             return (key, text_positions[part.number], "data", "inline")
@@ -214,7 +215,7 @@ class V1Messages:
         return set_at(raw, path, value)
 
     def losses(self, raw: JsonObject, section: Section, message: ChatMessage) -> Iterator[Remark]:
-        yield from unknown_key_losses(raw, MESSAGE_KEYS, ())
+        yield from unknown_key_losses(raw, MESSAGE_KEYS, path=())
         yield from _part_losses(raw, message)
         key = actual_key(raw, "toolCalls")
         for index, call in enumerate(raw.get(key) or ()):
@@ -231,7 +232,8 @@ class V1Messages:
 def _part_losses(raw: JsonObject, message: ChatMessage) -> Iterator[Remark]:
     """Yield what a legacy message cannot store of the content parts."""
     key = actual_key(raw, "contentParts")
-    if sum(map(bool, message.texts)) > 1:
+    filled_texts = list(filter(None, message.texts))
+    if len(filled_texts) > 1:
         yield Remark((key,), "several text parts are joined into one")
     seen_attachment = False
     for index, part in enumerate(_parts(raw)):
