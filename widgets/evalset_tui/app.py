@@ -104,7 +104,7 @@ class EvalsetApp(BaseApp[Session]):
                 else:
                     dialog.dismiss(None)
                 await self.typeahead.settle()
-                if dialog in self.screen_stack:
+                if dialog in self.screen_stack:  # it stays open to ask about its unsaved input
                     return
             self.session.run_action("quit")
 
@@ -114,7 +114,7 @@ def review_app(sets: list[ReviewedSet], baseline: Baseline, folder: Path | None)
     from evalset_tui.features.review.flow import start_with_sets
 
     existing = [reviewed for reviewed in sets if reviewed.document]
-    first = min(existing, key=lambda reviewed: reviewed.is_same)
+    first = next((reviewed for reviewed in existing if not reviewed.is_same), existing[0])
     return EvalsetApp(
         first.document,
         folder=folder,

@@ -1,4 +1,4 @@
-"""The editor screen: it composes the panes and keeps them in step with the session."""
+"""The editor screen: it composes the panes and redraws them when the session changes."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ class EditorScreen(ActionScreen[None]):
         self._field: FieldEditor | None = None
         self._find_bar: FindBar | None = None
         self.panes = Panes(session, self.cases, self._middle, self.preview)
-        self._by_scope: dict[str, Widget] = {
+        self._widget_by_scope: dict[str, Widget] = {
             "cases": self.cases.lines,
             "outline": self.outline,
             "preview": self.preview.lines,
@@ -73,7 +73,7 @@ class EditorScreen(ActionScreen[None]):
             from evalset_tui.panes.field_editor import FieldEditor
 
             self._field = FieldEditor(self.session)
-            self._by_scope["field"] = self._field
+            self._widget_by_scope["field"] = self._field
             self._middle.mount(self._field)
         return self._field
 
@@ -84,7 +84,7 @@ class EditorScreen(ActionScreen[None]):
             from evalset_tui.panes.find_bar import FindBar
 
             self._find_bar = FindBar(self.session)
-            self._by_scope["find"] = self._find_bar.input
+            self._widget_by_scope["find"] = self._find_bar.input
             self.mount(self._find_bar, after=self.panes)
         return self._find_bar
 
@@ -118,7 +118,7 @@ class EditorScreen(ActionScreen[None]):
         return self.session
 
     def press(self, key: str) -> bool:
-        return self.session.service(StrayTyping).catches(key) or super().press(key)
+        return self.session.service(StrayTyping).intercept(key) or super().press(key)
 
     def after_action(self) -> None:
         self.session.refresh()
@@ -128,7 +128,7 @@ class EditorScreen(ActionScreen[None]):
 
     def perform(self, action: Action[Any]) -> None:
         if self.scope not in action.scopes:  # chosen in the palette
-            self.session.enter(min(action.scopes & PANES))
+            self.session.enter(min(action.scopes & PANES))  # `min` always picks the same pane
         super().perform(action)
 
     def redraw(self) -> None:
@@ -141,7 +141,7 @@ class EditorScreen(ActionScreen[None]):
         # Only a change moves the focus, so that a redraw does not undo a click.
         if self._focused_scope != self.scope or self.focused is None:
             self._focused_scope = self.scope
-            self.set_focus(self._by_scope[self.scope], scroll_visible=False)
+            self.set_focus(self._widget_by_scope[self.scope], scroll_visible=False)
         self.outline.redraw()
         self.preview.redraw()
         self.panes.redraw()
@@ -153,6 +153,7 @@ class EditorScreen(ActionScreen[None]):
         if self.scope == "outline":
             row = self.session.row
             row_hints = row.hints if row else ()
+            # An empty label hides the hint.
             return (("back", "Cases"), ("rename_case", ""), *row_hints)
         if self.scope != "field":
             return ()
@@ -166,7 +167,7 @@ class EditorScreen(ActionScreen[None]):
     def on_descendant_focus(self) -> None:
         """Tell the session when the mouse moves the focus."""
         focused = self.focused
-        if focused is None or focused is self._by_scope[self.scope]:
+        if focused is None or focused is self._widget_by_scope[self.scope]:
             return
         if focused is self.cases.filter:
             open_filter(self.session)
@@ -189,7 +190,7 @@ class EditorScreen(ActionScreen[None]):
         self.preview.redraw()
 
     def on_paste(self) -> None:
-        """Explain why nothing was pasted. This gets only a paste that no field took."""
+        """Explain why nothing was pasted. This is called only if no field took the paste."""
         if self.scope in PANES:
             advice = f"open a field first, or import a chat with {self.session.key('import')}"
             self.session.say(f"Nothing was pasted: {advice}.", "warning")
@@ -203,18 +204,19 @@ class StrayTyping:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._typing_at: object = None  # the pane and the selection of the last stray character
+        self._last_place: object = None  # the pane and the selection of the last stray character
 
-    def catches(self, key: str) -> bool:
+    def intercept(self, key: str) -> bool:
+        """If the key is stray text, explain how to edit and return True."""
         session = self._session
         place = (session.scope, session.document.selection)
-        is_between_words = key == "space" and self._typing_at == place
-        self._typing_at = None
+        is_between_words = key == "space" and self._last_place == place
+        self._last_place = None
         if session.scope not in PANES or not is_printable(key):
             return False
         if not is_between_words and session.app.keymap.action_for(key, session.scope, session):
             return False
-        self._typing_at = place
+        self._last_place = place
         session.say(f"Nothing was typed. {self._advice()}")
         return True
 

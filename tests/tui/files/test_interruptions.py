@@ -225,7 +225,7 @@ async def test_a_big_set_says_that_it_is_saving(editor, monkeypatch):
 
 async def test_the_list_of_sets_says_when_it_is_not_complete(editor, monkeypatch):
     done = threading.Event()
-    monkeypatch.setattr("evalset_tui.files.set_picker._FIRST_LOOK", 0)
+    monkeypatch.setattr("evalset_tui.files.set_picker._WAIT_FOR_SEARCH", 0)
     monkeypatch.setattr(
         "evalset_tui.files.project_listing.find_sets",
         lambda folder, _: done.wait(60) and [(folder / "late.json", None, None)],

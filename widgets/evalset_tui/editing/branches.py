@@ -25,18 +25,21 @@ async def continue_case(session: Session, response: Sequence[ChatMessage] | None
         response = _response_to_continue(session, view)
     if view.prompt and not _has_content(response):
         raise EvalSetError("There is no response to continue from.")
-    answered = await ask_results(session, response)
-    if answered is None:
+    with_results = await ask_results(session, response)
+    if with_results is None:
         return
-    first_name = case.name.partition(" (continued)")[0]
-    name = unused_case_name(session, f"{first_name} (continued)")
-    continued = continued_case(view, session.document.context, name, answered)
+    base_name = case.name.partition(" (continued)")[0]
+    name = unused_case_name(session, f"{base_name} (continued)")
+    continued = continued_case(view, session.document.context, name, with_results)
     insert_case(session, "Continue case", continued)
     type_first_field(session)
 
 
 def _response_to_continue(session: Session, view: CaseView) -> list[ChatMessage]:
-    """Return the expected response, or the agent's last answer if that says more."""
+    """Return the agent's last answer if it is as expected, or if nothing is expected.
+
+    Otherwise, return the expected response.
+    """
     expected = [turn.message for turn in view.expected]
     actual = session.actual_answer()  # Unlike the expected response, it has the tools' results.
     is_as_expected = [_without_results(message) for message in actual] == expected
@@ -72,7 +75,7 @@ ACTIONS: Actions = (
         "Continue: a new case that follows the expected response",
         continue_case,
         PANES,
-        "Continue",
+        hint="Continue",
         available=lambda session: session.view and session.view.input_dialect,
         words="follow-up, extend, next turn",
         is_edit=True,
@@ -83,7 +86,7 @@ ACTIONS: Actions = (
         "Fork here: a new case that ends at the selected turn",
         _fork,
         OUTLINE,
-        "Fork",
+        hint="Fork",
         available=lambda session: session.row and session.row.turn,
         useful=lambda session: (
             session.row and session.row.turn and session.row.turn.section == "history"

@@ -27,7 +27,9 @@ async def _new_case(session: Session) -> None:
     is_chat = session.view.is_conversation if session.view else await _ask_if_chat(session)
     if is_chat is None:
         return
-    answer = await session.ask(Ask("New case", "Its name", unused_case_name(session, NEW_CASE)))
+    answer = await session.ask(
+        Ask("New case", "Its name", initial=unused_case_name(session, NEW_CASE))
+    )
     if not answer:
         return
     name = unused_case_name(session, answer)
@@ -40,13 +42,16 @@ async def _new_case(session: Session) -> None:
 
 async def _ask_if_chat(session: Session) -> bool | None:
     """Ask whether a new case is a conversation. Return None if the user cancels."""
-    kinds = [Option("A conversation", True, "c"), Option("Inputs and an output", False, "i")]
+    kinds = [
+        Option("A conversation", True, key="c"),
+        Option("Inputs and an output", False, key="i"),
+    ]
     if session.document.workspace.takes_plain_inputs(session.document.state.header):
-        kinds.reverse()
+        kinds.reverse()  # the likely answer comes first
     return await session.ask(Choose("New case", kinds))
 
 
-def _is_object(session: Session) -> bool:
+def _case_is_object(session: Session) -> bool:
     return session.case is not None and isinstance(session.case.node.value, dict)
 
 
@@ -94,7 +99,7 @@ def delete_chosen(session: Session) -> None:
 
 
 def remove_cases(session: Session, title: str, cases: Sequence[DocumentCase]) -> None:
-    """Remove cases as one undo step. If the selected one goes, select the nearest that stays."""
+    """Remove cases as one undo step. If the selected one is removed, select the nearest."""
     state = session.document.state
     removed = {case.key for case in cases}
     position = state.position(session.document.selection.case) or 0
@@ -113,8 +118,8 @@ ACTIONS: Actions = (
         "Go into the selected case",
         lambda session: session.enter("outline"),
         CASES,
-        "Open",
-        has_case,
+        hint="Open",
+        available=has_case,
         meaning="open",
     ),
     Action(
@@ -123,8 +128,8 @@ ACTIONS: Actions = (
         "Filter cases by name or text",
         open_filter,
         PANES,
-        "Filter",
-        lambda session: session.document.cases,
+        hint="Filter",
+        available=lambda session: session.document.cases,
         words="search the list",
     ),
     Action(
@@ -133,7 +138,7 @@ ACTIONS: Actions = (
         "Keep the filter and go to the list",
         _accept_filter,
         FILTER,
-        "Keep",
+        hint="Keep",
     ),
     Action(
         "clear_filter",
@@ -141,8 +146,8 @@ ACTIONS: Actions = (
         "Clear the filter",
         lambda session: session.cases.clear_filter(),
         FILTER | CASES,
-        "Clear filter",
-        lambda session: session.cases.is_filter_shown,
+        hint="Clear filter",
+        available=lambda session: session.cases.is_filter_shown,
     ),
     Action(
         "new_case",
@@ -150,8 +155,8 @@ ACTIONS: Actions = (
         "New case",
         _new_case,
         PANES,
-        "New case",
-        useful=lambda session: not is_chat_agent(session),  # "New chat" has the key there
+        hint="New case",
+        useful=lambda session: not is_chat_agent(session),  # there, the key runs "New chat"
         words="add, create, test",
         meaning="new",
         is_edit=True,
@@ -162,8 +167,8 @@ ACTIONS: Actions = (
         "Rename the case",
         _rename,
         PANES,
-        "Rename",
-        _is_object,
+        hint="Rename",
+        available=_case_is_object,
         words="name, title",
         is_edit=True,
     ),
@@ -173,8 +178,8 @@ ACTIONS: Actions = (
         "Duplicate the case",
         _duplicate,
         CASES,
-        "Duplicate",
-        _is_object,
+        hint="Duplicate",
+        available=_case_is_object,
         words="clone, copy",
         is_edit=True,
     ),
@@ -184,8 +189,8 @@ ACTIONS: Actions = (
         "Delete the case, or the marked ones",
         delete_chosen,
         CASES,
-        "Delete",
-        has_case,
+        hint="Delete",
+        available=has_case,
         words="remove",
         is_edit=True,
         is_destructive=True,

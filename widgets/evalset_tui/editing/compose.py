@@ -16,7 +16,7 @@ from evalset_tui.editing.open_turn import composed_turn, start_typing_turn, turn
 from evalset_tui.editing.tool_results import (
     ask_missing_results,
     report_unsaved_results,
-    with_typed_results,
+    response_with_results,
 )
 from evalset_tui.shell.actions import FIELD, PANES, Action
 from evalset_tui.shell.registry import Feature
@@ -24,7 +24,7 @@ from evalset_tui.shell.rows import FIRST_TAB
 from evalset_tui.shell.session import Actions, Session
 
 
-def stop(session: Session) -> None:
+def leave_field(session: Session) -> None:
     """Leave the field. A case that was added for composing is removed if it is still empty."""
     composed = composed_turn(session)
     is_unused = composed and composed.is_unused_case(view_of(session))
@@ -46,7 +46,7 @@ def awaits_answer(session: Session) -> bool:
 
 
 def is_chat_agent(session: Session) -> bool:
-    """Return whether the agent chats. The selected case tells, or else the agent's inputs."""
+    """Return whether the agent chats, judging by the selected case or else by its inputs."""
     if session.view is not None:
         return session.view.is_conversation
     return not session.document.workspace.takes_plain_inputs(session.document.state.header)
@@ -92,13 +92,13 @@ def next_turn(session: Session) -> None:
     elif turn.is_at_end and is_user and has_text:
         _start_reply(session)
     elif turn.is_at_end and not is_user and view.expected:
-        response, missing = with_typed_results(session)
+        response, missing = response_with_results(session)
         start_typing_turn(session, compose.open_user_turn(view, response))
         if missing:
             names = ", ".join(call.name for call in missing)
             session.say(f"{shorten(names)} got an empty result. Edit it in the history.", "warning")
     else:
-        stop(session)
+        leave_field(session)
 
 
 def _start_reply(session: Session) -> None:
@@ -110,7 +110,7 @@ def _start_reply(session: Session) -> None:
         start_typing_turn(session, compose.open_agent_turn(view))
         return
     session.close_field()
-    case = set_side(view, "output", {key: "", **output})
+    case = set_side(view, "output", {key: "", **output})  # an existing value is kept
     path = (*view.reread(case).output.path, key)
     session.apply("Add the expected reply", EditedCase(case, path), then_type=True)
 
@@ -142,7 +142,7 @@ ACTIONS: Actions = (
         "Compose a new conversation, like a chat",
         _compose_new,
         PANES,
-        "New chat",
+        hint="New chat",
         available=is_chat_agent,
         words="write, new chat, add conversation",
         meaning="new",
@@ -167,8 +167,8 @@ TURN_ACTIONS: Actions = (
         "Finish a new message and start the next turn",
         next_turn,
         FIELD,
-        "Next turn",
-        has_next_turn,
+        hint="Next turn",
+        available=has_next_turn,
     ),
     Action(
         "break_line",
@@ -176,8 +176,8 @@ TURN_ACTIONS: Actions = (
         "Start a new line",
         _break_line,
         FIELD,
-        "New line",
-        lambda session: session.field and session.field.field.kind != "line",
+        hint="New line",
+        available=lambda session: session.field and session.field.field.kind != "line",
         is_edit=True,
     ),
 )

@@ -18,7 +18,7 @@ from evalset._model.messages import AGENT, USER, Part
 from evalset_tui.editing import message_edits
 from evalset_tui.editing.details_tab import whole_case_field
 from evalset_tui.editing.open_turn import composed_turn, shown_view
-from evalset_tui.editing.tool_results import typed_results
+from evalset_tui.editing.tool_results import entered_results
 from evalset_tui.editing.value_rows import criteria_rows, differing_copies_rows, side_rows
 from evalset_tui.shell.rows import (
     FIRST_TAB,
@@ -76,7 +76,7 @@ def _chat_rows(session: Session, view: CaseView) -> list[Row]:
     blocks = session.memo.each("expected rows", view.expected, lambda _, turn: _turn_rows(turn))
     expected = session.mark_expected(list(chain.from_iterable(blocks)))
     if composed_turn(session):
-        rows += _with_typed_results(session, expected)
+        rows += _with_entered_results(session, expected)
     else:
         rows += expected
     rows.append(button(("+expected",), "Add an expected message", message_edits.append_expected))
@@ -86,17 +86,20 @@ def _chat_rows(session: Session, view: CaseView) -> list[Row]:
 def _history_rows(session: Session, view: CaseView) -> Iterator[Row]:
     """Return the rows of the history. Those of unchanged turns come from the memo."""
     openings = [turn.opens_exchange for turn in view.history]
+    # A turn's exchange number is the count of exchanges that have been opened up to that turn.
     exchange_numbers = list(accumulate(openings, initial=0))[1:]
 
     def rows_of(index: int, turn: Turn) -> list[Row]:
         return _turn_rows(turn, exchange_numbers[index])
 
-    return chain.from_iterable(session.memo.each("history rows", view.history, rows_of, openings))
+    return chain.from_iterable(
+        session.memo.each("history rows", view.history, rows_of, context=openings)
+    )
 
 
-def _with_typed_results(session: Session, rows: Iterable[Row]) -> Iterator[Row]:
-    """Yield the rows, and under each call's arguments the result that the user typed for it."""
-    results = iter(typed_results(session))
+def _with_entered_results(session: Session, rows: Iterable[Row]) -> Iterator[Row]:
+    """Yield the rows, and under each call's arguments the result that the user entered for it."""
+    results = iter(entered_results(session))
     for row in rows:
         yield row
         if not row.part or row.part.kind != "arguments":
@@ -104,7 +107,9 @@ def _with_typed_results(session: Session, rows: Iterable[Row]) -> Iterator[Row]:
         if result := next(results, None):
             text = f"{text_or_json(result.value)} (saved if the chat continues)"
             label = result_sign(result)
-            yield Row(None, label, text, style="muted", indent=TEXT_INDENT + 2, fold_at=2)
+            yield Row(
+                path=None, label=label, text=text, style="muted", indent=TEXT_INDENT + 2, fold_at=2
+            )
 
 
 def _turn_rows(turn: Turn, exchange: int = 0) -> list[Row]:
@@ -173,8 +178,8 @@ def _result_row(turn: Turn, number: int) -> Row:
 def _part_row(turn: Turn, part: Part, label: str = "", text: str = "") -> Row:
     return Row(
         turn.part_path(part),
-        label,
-        text,
+        label=label,
+        text=text,
         placeholder="(empty)",
         indent=TEXT_INDENT + 2,
         turn=turn,

@@ -17,7 +17,7 @@ def _copy(session: Session, text: str, what: str) -> None:
         session.say(f"No clipboard found. Asked the terminal to copy {what} (OSC 52).", "warning")
 
 
-def _copy_row(session: Session) -> None:
+def _copy_selected_text(session: Session) -> None:
     assert session.row and session.row.field
     field = session.row.field()
     draft = session.document.state.drafts.get(field.draft_key(session.document))
@@ -52,12 +52,12 @@ def _has_text(session: Session) -> bool:
 
 async def _copy_menu(session: Session) -> None:
     options: list[Option[Handler]] = [
-        Option("The case", _copy_case, "c"),
-        Option("The messages", _copy_messages, "m", "v1"),
-        Option("The expected messages", _copy_expected, "e", "v1"),
+        Option("The case", _copy_case, key="c"),
+        Option("The messages", _copy_messages, key="m", detail="v1"),
+        Option("The expected messages", _copy_expected, key="e", detail="v1"),
     ]
     if _has_text(session):
-        options.insert(0, Option("The selected text", _copy_row, "t"))
+        options.insert(0, Option("The selected text", _copy_selected_text, key="t"))
     await session.show_menu(Choose("Copy", options))
 
 
@@ -66,7 +66,7 @@ ACTIONS: Actions = (
         "copy_text",
         "ctrl+c",
         "Copy the selected text",
-        _copy_row,
+        _copy_selected_text,
         OUTLINE,
         available=_has_text,
         words="clipboard",

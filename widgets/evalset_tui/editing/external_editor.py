@@ -37,19 +37,19 @@ def _run_editor(session: Session, text: str, suffix: str) -> str:
     raise failure
 
 
-def _edit_outside(session: Session, field: Field) -> None:
+def _edit_in_editor(session: Session, field: Field) -> None:
     session.document.require_writable()
     document = session.document
     text = document.state.drafts.get(field.draft_key(document), field.text)
     edited = _run_editor(session, text, ".json" if field.kind == "json" else ".md")
-    other_drafts = len(document.state.drafts.keys() - {field.draft_key(document)})
+    other_draft_count = len(document.state.drafts.keys() - {field.draft_key(document)})
     if edited == text:
         session.say(_NOTHING_CHANGED)
         return
     problem = type_into(document, field, edited)
     if problem:
         session.open_field(field)
-    elif len(document.state.drafts) < other_drafts:
+    elif len(document.state.drafts) < other_draft_count:
         _report_removed_draft(session)
 
 
@@ -64,7 +64,7 @@ def _edit_field(session: Session) -> None:
         assert session.row and session.row.field
         field = session.row.field()
     session.close_field()
-    _edit_outside(session, field)
+    _edit_in_editor(session, field)
 
 
 async def _edit_case(session: Session) -> None:
@@ -74,8 +74,11 @@ async def _edit_case(session: Session) -> None:
     assert case is not None
     document.require_writable()
     session.close_field()
-    has_json_draft = (case.key, ()) in document.state.drafts
-    if session.view is None or has_json_draft or case.id not in unique_ids(document):
+    if (
+        session.view is None
+        or _has_whole_case_draft(session, case)
+        or case.id not in unique_ids(document)
+    ):
         _edit_case_as_json(session, case)
         return
 
@@ -128,7 +131,10 @@ def _apply_yaml(session: Session, case: DocumentCase, text: str, exported: str) 
 
 
 async def _wants_another_try(session: Session, error: EvalSetError) -> bool:
-    options = [Option("Edit it again", True, "e"), Option("Leave the case as it was", False, "l")]
+    options = [
+        Option("Edit it again", True, key="e"),
+        Option("Leave the case as it was", False, key="l"),
+    ]
     body = [Paragraph(f"Line {error.line or 1}: {error.message}", "error")]
     answer = await session.ask(Choose("The YAML has a mistake", options, body))
     return answer is True
@@ -141,12 +147,16 @@ def _keep_yaml(text: str) -> str:
     return keep_in_file(text.encode("utf-8", "surrogatepass"), ".yaml")
 
 
+def _has_whole_case_draft(session: Session, case: DocumentCase) -> bool:
+    return (case.key, ()) in session.document.state.drafts
+
+
 def _edit_case_as_json(session: Session, case: DocumentCase) -> None:
-    """Edit a case that YAML cannot show, or that its id cannot identify afterwards."""
+    """Edit a case as JSON. This is for a case that YAML cannot show, or that has no unique id."""
     field = whole_case_field(session, case)
-    _edit_outside(session, field)
-    if (case.key, ()) in session.document.state.drafts:
-        session.select(case.key, (), "details")  # the row where the draft can be found again
+    _edit_in_editor(session, field)
+    if _has_whole_case_draft(session, case):
+        session.select(case.key, path=(), tab="details")  # this row shows the draft
         session.enter("outline")
         session.open_field(field)
 

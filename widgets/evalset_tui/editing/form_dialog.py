@@ -72,8 +72,9 @@ class FormLines(CursorView, can_focus=False):
 
 
 class Form(Dialog[JsonObject]):
-    """Answers with the edited object. Escape keeps what was typed, or gives None if nothing was.
+    """A dialog that returns the edited object.
 
+    Escape keeps what was typed. If nothing was changed, it returns None.
     For a tool's arguments, `session.catalog().arguments_schema(name)` is the schema.
     """
 
@@ -132,14 +133,14 @@ class Form(Dialog[JsonObject]):
             if field.path[0] == start_at:
                 self._lines.cursor = index
                 break
-        self._area = DialogTextArea(self._typed)
-        self._about = Prose(classes="about")
+        self._area = DialogTextArea(self._on_typed)
+        self._status = Prose(classes="about")
         self._is_json = False
-        self._json_start = value
+        self._first_json_value = value
         self._json_value = value
         self._json_problem = ""
-        self._holders: list[JsonPath] = []  # the strings that hold JSON
-        self._warned = False
+        self._json_string_paths: list[JsonPath] = []  # where a string holds JSON
+        self._was_warned = False
 
     @property
     def _values(self) -> FormValues:
@@ -158,14 +159,14 @@ class Form(Dialog[JsonObject]):
         return bool(self._json_problem if self._is_json else self._values.problems)
 
     def contents(self) -> ComposeResult:
-        yield from (self._lead, self._lines, self._area, self._about)
+        yield from (self._lead, self._lines, self._area, self._status)
 
     def on_mount(self) -> None:
         self._show(as_json=not self._values.fields)
 
     def on_key(self, event: events.Key) -> None:
         if key_name(event.key) in self._keys("form"):
-            self._switch()
+            self._switch_mode()
         elif key_name(event.key) in self._keys("save"):
             save = self._on_save or self._finish
             save()
@@ -183,10 +184,10 @@ class Form(Dialog[JsonObject]):
         self.show_keys(" · ".join(self._key_hints()))
         if as_json:
             self._area.border_title = "JSON"
-            self._json_start = self._json_value
-            self._holders = holder_paths(self._json_start)
-            self._area.show(write(self._json_start), select_all=not self._json_start)
-            self._explain()
+            self._first_json_value = self._json_value
+            self._json_string_paths = holder_paths(self._first_json_value)
+            self._area.show(write(self._first_json_value), select_all=not self._first_json_value)
+            self._update_status()
         else:
             self._select_field(self._lines.cursor)
 
@@ -202,7 +203,7 @@ class Form(Dialog[JsonObject]):
         hints.append(f"{CANCEL_KEY} leave")
         return hints
 
-    def _switch(self) -> None:
+    def _switch_mode(self) -> None:
         """Go from the fields to JSON, or back."""
         if self._has_problem:
             self._show_problem("Correct it first.")
@@ -220,31 +221,32 @@ class Form(Dialog[JsonObject]):
         is_word = field.kind not in ("string", "json") and not field.is_list
         names = () if field.is_list else completions_for(field)
         self._area.show(self._values.texts[index], names, select_all=is_word)
-        self._explain()
+        self._update_status()
 
-    def _typed(self) -> None:
-        self._warned = False
+    def _on_typed(self) -> None:
+        self._was_warned = False
         if self._is_json:
             try:
-                self._json_value = self._read_object(self._area.exact_text)
+                self._json_value = self._parse_object(self._area.exact_text)
                 self._json_problem = ""
             except EvalSetError as error:
-                self._json_value = self._json_start  # not a half-typed value that was valid
+                # Go back to the first value. The last valid one may be only half typed.
+                self._json_value = self._first_json_value
                 self._json_problem = problem_text(error)
         else:
             self._values.set_text(self._lines.cursor, self._area.exact_text)
             self._lines.repaint()
-        self._explain()
+        self._update_status()
         if self._on_change:
             self._on_change(self.value, self._draft() if self._has_problem else None)
 
-    def _read_object(self, text: str) -> JsonObject:
+    def _parse_object(self, text: str) -> JsonObject:
         if not text.strip():
             return {}
-        if text.lstrip()[0].isalpha():
+        if text.lstrip()[0].isalpha():  # pairs such as city=Oslo
             return parse_arguments(text)
         value: JsonObject = require_object(read_json(text, self.value))
-        require_held_json(value, self._holders)
+        require_held_json(value, self._json_string_paths)
         return value
 
     def _draft(self) -> str:
@@ -257,7 +259,7 @@ class Form(Dialog[JsonObject]):
             lines.append(f"{values.fields[index].label}: {values.texts[index]}")
         return "\n".join(lines)
 
-    def _explain(self, advice: str = "") -> None:
+    def _update_status(self, advice: str = "") -> None:
         if self._is_json:
             problem = self._json_problem
             text = "✓ valid" if self.value else "Type JSON, or pairs such as  city=Oslo, days=3"
@@ -271,23 +273,23 @@ class Form(Dialog[JsonObject]):
 
     def _describe_field(self) -> str:
         field = self._values.fields[self._lines.cursor]
-        facts = [kind_text(field)]
+        details = [kind_text(field)]
         if field.required:
-            facts.append("required")
+            details.append("required")
         if self._schema and not field.is_known:
-            facts.append("not in the schema")
+            details.append("not in the schema")
         if field.examples:
-            facts.append(f"such as {shorten(', '.join(field.examples), 50)}")
-        return " · ".join(filter(None, facts)) + "\n" + field.description[:600]
+            details.append(f"such as {shorten(', '.join(field.examples), 50)}")
+        return " · ".join(filter(None, details)) + "\n" + field.description[:600]
 
     def _show_status(self, text: str, *, is_bad: bool) -> None:
-        self._about.set_class(is_bad, "-invalid")
-        self._about.update(text)
+        self._status.set_class(is_bad, "-invalid")
+        self._status.update(text)
 
     def _show_problem(self, advice: str) -> None:
         if not self._is_json and self._lines.cursor not in self._values.problems:
             self._select_field(min(self._values.problems))
-        self._explain(advice)
+        self._update_status(advice)
 
     def _finish(self) -> None:
         if self._has_problem:
@@ -307,10 +309,10 @@ class Form(Dialog[JsonObject]):
 
     def action_cancel(self) -> None:
         if self._commit and self.has_unsaved_input:
-            options = [Option("Save them", True, "s"), Option("Discard them", False, "d")]
+            options = [Option("Save them", True, key="s"), Option("Discard them", False, key="d")]
             self.app.push_screen(Choose("Keep your changes?", options), self._leave)
-        elif self._has_problem and not self._warned:
-            self._warned = True
+        elif self._has_problem and not self._was_warned:
+            self._was_warned = True
             count = 1 if self._is_json else len(self._values.problems)
             what = "this text" if count == 1 else f"the {count} texts marked ✗"
             self._show_problem(f"Press {CANCEL_KEY} again to discard {what} and keep the rest.")
@@ -327,8 +329,8 @@ class Form(Dialog[JsonObject]):
             self.call_later(self.answer, None)
 
     def action_enter(self) -> None:
-        is_open_object = self._has_problem and self._area.exact_text.lstrip().startswith("{")
-        if self._is_json and is_open_object:
+        is_unfinished_object = self._has_problem and self._area.exact_text.lstrip().startswith("{")
+        if self._is_json and is_unfinished_object:
             self.action_break_line()
         elif not self._is_json and self._lines.cursor + 1 < len(self._values.fields):
             self.action_step(1)
@@ -356,8 +358,8 @@ class Form(Dialog[JsonObject]):
 
     def _restore_text(self) -> None:
         if self._is_json:
-            self._area.show(write(self._json_start))
+            self._area.show(write(self._first_json_value))
         else:
             self._area.show(self._values.initial_texts[self._lines.cursor])
-        self._typed()
-        self.action_step(0)
+        self._on_typed()
+        self.action_step(0)  # selects the same field again, which restores its completion

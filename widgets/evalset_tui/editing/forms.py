@@ -40,9 +40,10 @@ async def fill_in(
         raise EvalSetError(f"A form needs an object. {session.key('edit')} edits this as it is.")
     session.close_field()
 
-    def changed(value: JsonObject, unfinished: str | None) -> None:
+    def store_change(value: JsonObject, unfinished: str | None) -> None:
         nonlocal field, text
         if not document.continues(undo_group):
+            # A new undo step begins, for example after a save. It starts from the current value.
             field = field.with_text(text)
         text = write(value)
         type_into(document, field, text, undo_group, unfinished=unfinished)
@@ -54,7 +55,7 @@ async def fill_in(
         field.value or {},
         about=about,
         start_at=start_at,
-        on_change=changed,
+        on_change=store_change,
         on_save=partial(session.run_action, "save"),
     )
     await session.ask(form)
@@ -94,7 +95,7 @@ async def side_form(session: Session, side: Side, start_at: str | None = None) -
 
 
 async def fill_in_new_case(session: Session) -> None:
-    """Ask for the inputs and then the expected output, as far as their fields are known."""
+    """Ask for the inputs and then the expected output, but only if their fields are known."""
     from evalset._document.form_fields import form_fields
 
     for side in ("inputs", "output"):
@@ -125,9 +126,9 @@ async def _open_form(session: Session) -> None:
     if row.turn and row.part:
         await arguments_form(session, row.turn, row.part.number)
     elif row.form:
-        dialog = row.form(session)
-        if dialog:
-            await dialog
+        pending = row.form(session)
+        if pending:
+            await pending
 
 
 ACTIONS: Actions = (
@@ -137,8 +138,8 @@ ACTIONS: Actions = (
         "Edit in a form, or go from the form to JSON",
         _open_form,
         OUTLINE | FIELD,
-        "Form",
-        _has_form,
+        hint="Form",
+        available=_has_form,
         words="arguments, schema",
         is_edit=True,
     ),

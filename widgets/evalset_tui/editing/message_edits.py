@@ -17,7 +17,7 @@ from evalset_tui.shell.session import Handler, Session
 from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.choose import Choose, Option
 
-_EXCHANGE = (USER, AGENT)
+_EXCHANGE_ROLES = (USER, AGENT)
 _ATTACHMENT_QUESTION = (
     "An attachment refers to a file in Orchestrator, so it needs that file's Orchestrator id."
     ' Nothing is uploaded here. You enter the id afterwards, in the row "id".\n\n'
@@ -26,7 +26,8 @@ _ATTACHMENT_QUESTION = (
 
 
 def view_of(session: Session) -> CaseView:
-    assert session.view is not None, "rows that edit a case are shown only if it can be read"
+    """Return the view of the selected case."""
+    assert session.view is not None, "an unreadable case has no rows that edit it"
     return session.view
 
 
@@ -38,25 +39,25 @@ async def offer_additions(session: Session, turn: Turn, part: Part | None) -> No
 
     def offer(key: str, label: str, section: Section, position: int, roles: Sequence[str]) -> None:
         handler = partial(add_messages, section=section, position=position, roles=roles)
-        options.append(Option(label, handler, key))
+        options.append(Option(label, handler, key=key))
 
     if turn.section == "expected":
         offer("a", "Expected message below", "expected", turn.number + 1, [AGENT])
         offer("A", "Expected message above", "expected", turn.number, [AGENT])
     elif turn.section == "prompt":
-        offer("e", "Exchange before the prompt", "history", len(view.history), _EXCHANGE)
+        offer("e", "Exchange before the prompt", "history", len(view.history), _EXCHANGE_ROLES)
         offer("a", "Expected message", "expected", len(view.expected), [AGENT])
     else:
         span = edits.exchange_span(view, turn.number)
-        offer("e", "Exchange below", "history", span.stop, _EXCHANGE)
-        offer("E", "Exchange above", "history", span.start, _EXCHANGE)
+        offer("e", "Exchange below", "history", span.stop, _EXCHANGE_ROLES)
+        offer("E", "Exchange above", "history", span.start, _EXCHANGE_ROLES)
         below = span.stop if part is None else turn.number + 1
         offer("a", "Agent message below", "history", below, [AGENT])
         offer("u", "User message below", "history", below, [USER])
     if part is not None and turn.message.role == AGENT:
-        options.append(Option("Tool call", _start_tool_call, "t"))
+        options.append(Option("Tool call", _start_tool_call, key="t"))
     if part is not None and turn.message.role == USER:
-        options.append(Option("Attachment", partial(add_attachment, turn=turn, part=part), "f"))
+        options.append(Option("Attachment", partial(add_attachment, turn=turn, part=part), key="f"))
     await session.show_menu(Choose("Add", options))
 
 
@@ -65,7 +66,7 @@ def add_messages(session: Session, section: Section, position: int, roles: Seque
 
 
 def append_exchange(session: Session) -> None:
-    add_messages(session, "history", len(view_of(session).history), _EXCHANGE)
+    add_messages(session, "history", len(view_of(session).history), _EXCHANGE_ROLES)
 
 
 def append_expected(session: Session) -> None:
@@ -73,7 +74,7 @@ def append_expected(session: Session) -> None:
 
 
 def add_prompt(session: Session) -> None:
-    edited = edits.replace_messages(view_of(session), "prompt", [ChatMessage(USER, ("",))])
+    edited = edits.replace_messages(view_of(session), "prompt", [ChatMessage(USER, texts=("",))])
     session.apply("Add prompt", edited, then_type=True)
 
 
@@ -108,15 +109,15 @@ def delete_exchange(session: Session, turn: Turn) -> None:
     view = view_of(session)
     span = edits.exchange_span(view, turn.number)
     title = f"Delete the exchange of {pluralize(len(span), 'message')}"
-    session.apply(title, _on_exchange(edits.delete_messages(view, "history", span)))
+    session.apply(title, _focus_on_exchange(edits.delete_messages(view, "history", span)))
 
 
 def move_exchange(session: Session, step: int, turn: Turn) -> None:
     edited = edits.move_exchange(view_of(session), turn.number, step)
-    session.apply(f"Move the exchange {edits.direction(step)}", _on_exchange(edited))
+    session.apply(f"Move the exchange {edits.direction(step)}", _focus_on_exchange(edited))
 
 
-def _on_exchange(edited: edits.EditedCase) -> edits.EditedCase:
+def _focus_on_exchange(edited: edits.EditedCase) -> edits.EditedCase:
     """Move an edit's focus from a message to the heading of its exchange."""
     if not edited.focus:
         return edited

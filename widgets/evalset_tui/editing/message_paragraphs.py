@@ -17,12 +17,17 @@ def message_paragraphs(messages: Iterable[ChatMessage]) -> Iterator[Paragraph]:
         label = f"{message.speaker} ".ljust(TEXT_INDENT)
         if message.text:
             speaker_style = "user" if message.role == USER else "agent"
-            yield Paragraph(message.text, "plain", label, speaker_style)
+            yield Paragraph(message.text, "plain", label=label, label_style=speaker_style)
             label = " " * TEXT_INDENT
         for call in message.calls:
-            yield Paragraph(signed_call_text(call), "tool", label, "agent")
+            yield Paragraph(signed_call_text(call), "tool", label=label, label_style="agent")
             label = " " * TEXT_INDENT
             if call.result:
                 text = shorten(text_or_json(call.result.value), _LONGEST_RESULT)
                 label_style = "error" if call.result.is_error else "muted"
-                yield Paragraph(text, "muted", f"{label}  {result_label(call.result)}", label_style)
+                yield Paragraph(
+                    text,
+                    "muted",
+                    label=f"{label}  {result_label(call.result)}",
+                    label_style=label_style,
+                )

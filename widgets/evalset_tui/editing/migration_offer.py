@@ -12,7 +12,7 @@ from evalset_tui.ui.dialogs.choose import Choose, Option
 async def migrate_for_facts(session: Session) -> bool:
     """Offer to migrate a legacy set. Return whether it is a v1 set afterwards."""
     body = [Paragraph(why_facts_need_v1(session.document.workspace))]
-    options = [Option("Migrate the set to v1…", True, "m"), Option("Cancel", False, "c")]
+    options = [Option("Migrate the set to v1…", True, key="m"), Option("Cancel", False, key="c")]
     if not await session.ask(Choose("Key facts needs a v1 set", options, body)):
         return False
     migration = session.app.keymap.action("migrate", EDITOR).run(session)

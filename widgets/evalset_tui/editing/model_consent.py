@@ -32,8 +32,8 @@ async def configured_endpoint(session: Session) -> Endpoint | None:
 
 async def confirm_request(session: Session, endpoint: Endpoint, title: str, sends: str) -> bool:
     """Ask whether requests may go to this endpoint. `sends` says what they hold."""
-    facts = [*endpoint.describe(), ("Sends", sends)]
-    body = [Paragraph(text, label=f"{label:<8}", label_style="muted") for label, text in facts]
-    options = [Option(f"Send to {endpoint.host}", True, "s"), Option("Cancel", False, "c")]
+    details = [*endpoint.describe(), ("Sends", sends)]
+    body = [Paragraph(text, label=f"{label:<8}", label_style="muted") for label, text in details]
+    options = [Option(f"Send to {endpoint.host}", True, key="s"), Option("Cancel", False, key="c")]
     is_confirmed = await session.ask(Choose(title, options, body))
     return bool(is_confirmed)

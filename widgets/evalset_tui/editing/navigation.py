@@ -32,11 +32,13 @@ def _back(session: Session) -> None:
 
 
 ACTIONS: Actions = (
-    Action("next_pane", "tab", "Next pane", partial(_step_pane, step=1), PANES, "Pane"),
+    Action("next_pane", "tab", "Next pane", partial(_step_pane, step=1), PANES, hint="Pane"),
     Action("previous_pane", "shift+tab", "Previous pane", partial(_step_pane, step=-1)),
     Action("next_tab", "right", "Next tab", partial(_step_tab, step=1)),
     Action("previous_tab", "left", "Previous tab", partial(_step_tab, step=-1)),
-    Action("back", "escape", "Back one pane", _back, OUTLINE | PREVIEW, "Back", meaning="close"),
+    Action(
+        "back", "escape", "Back one pane", _back, OUTLINE | PREVIEW, hint="Back", meaning="close"
+    ),
     Action("next_case", "ctrl+down ]", "Next case", partial(Session.step_case, step=1)),
     Action("previous_case", "ctrl+up [", "Previous case", partial(Session.step_case, step=-1)),
     Action(

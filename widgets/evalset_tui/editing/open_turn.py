@@ -14,6 +14,7 @@ def turn_being_typed(session: Session) -> OpenTurn | None:
     if session.field is None:
         return None
     write = session.field.field.write
+    # An `OpenTurn` is the `write` function of its own field.
     return write if isinstance(write, OpenTurn) else None
 
 

@@ -20,9 +20,8 @@ if TYPE_CHECKING:
 
 
 def case_of(session: Session) -> JsonObject:
-    assert session.case is not None, (
-        "rows that edit a case are shown only for one that is an object"
-    )
+    """Return the JSON of the selected case. Rows that edit a case exist only if it is an object."""
+    assert session.case is not None
     case: JsonObject = session.case.node.value
     return case
 
@@ -33,13 +32,14 @@ def case_field(
     case: JsonObject,
     path: JsonPath,
     *,
-    parse: Callable[[Json], Json] = lambda typed: typed,
+    parse: Callable[[Json], Json] = lambda value: value,
     write: Callable[[JsonObject, Json], Json] | None = None,
     default: Json = None,
 ) -> Field:
     """Return a field for the value at `path`.
 
-    `parse` turns what is typed into what is stored, or raises to refuse it. `write` stores it.
+    `parse` converts the entered value to the stored one, or raises if it is not valid. `write`
+    stores it in the case.
     """
     value = get_at(case, path, default)
     if kind != "json" and not isinstance(value, str):
@@ -72,7 +72,7 @@ def as_list_item(row: Row, noun: str, path: JsonPath, add: Handler) -> Row:
 
 
 def delete_at(session: Session, noun: str, path: JsonPath) -> None:
-    session.apply(f"Delete {noun}", EditedCase(remove_at(case_of(session), path), None))
+    session.apply(f"Delete {noun}", EditedCase(remove_at(case_of(session), path), focus=None))
 
 
 def _move(session: Session, step: int, noun: str, path: JsonPath) -> None:
@@ -106,10 +106,20 @@ def tool_row(path: JsonPath, name_path: JsonPath, name: str, spelling: Spelling)
     """Return a row with a tool's name. Enter changes the name, with completion."""
 
     async def rename(session: Session) -> None:
-        if new := await ask_tool(session, spelling, name):
-            session.apply("Change tool", EditedCase(set_at(case_of(session), name_path, new), path))
+        if new_name := await ask_tool(session, spelling, name):
+            session.apply(
+                "Change tool", EditedCase(set_at(case_of(session), name_path, new_name), path)
+            )
 
-    return Row(path, CALL_SIGN, name, "tool", "tool", "(no name)", activate=rename)
+    return Row(
+        path,
+        label=CALL_SIGN,
+        text=name,
+        label_style="tool",
+        style="tool",
+        placeholder="(no name)",
+        activate=rename,
+    )
 
 
 async def edit_arguments(

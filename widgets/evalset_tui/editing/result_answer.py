@@ -1,4 +1,4 @@
-"""The answer of the result dialog. It is apart from the dialog, which is slow to import."""
+"""The answer of the result dialog. It has its own module, as the dialog is slow to import."""
 
 from enum import Enum, auto
 from typing import NamedTuple
@@ -20,4 +20,4 @@ class ResultAnswer(NamedTuple):
     next_step: NextStep
 
 
-NO_ANSWER = ResultAnswer(None, NextStep.LEAVE)  # the dialog was closed by quitting
+NO_ANSWER = ResultAnswer(result=None, next_step=NextStep.LEAVE)  # quitting closed the dialog

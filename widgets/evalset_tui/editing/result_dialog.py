@@ -59,30 +59,36 @@ class AskResult(Dialog[ResultAnswer]):
         note = _OPTIONAL if is_optional else ""
         self._question = Prose(f"{call_line}\nWhat did it return? {note}", classes="question")
         self._earlier = earlier
-        self._offered = write(earlier.value, INLINE) if earlier else ""
-        self._area = DialogTextArea(self._typed)
+        self._earlier_text = write(earlier.value, INLINE) if earlier else ""
+        self._area = DialogTextArea(self._on_typed)
         self._area.placeholder = " text or JSON"
         was_error = bool(earlier and earlier.is_error)
-        self._error = Checkbox("The tool failed: this is an error", was_error)
-        self._error.display = has_error_flag
-        self._another = TextButton("+ Add another call to this message", self._add_another)
-        self._another.display = offers_another
+        self._error_box = Checkbox("The tool failed: this is an error", was_error)
+        self._error_box.display = has_error_flag
+        self._another_button = TextButton("+ Add another call to this message", self._add_another)
+        self._another_button.display = offers_another
         self._problem = ErrorText()
         self._was_warned = False
 
     @property
     def has_unsaved_input(self) -> bool:
-        return bool(self._area.exact_text) or self._error.value
+        return bool(self._area.exact_text) or self._error_box.value
 
     def contents(self) -> ComposeResult:
-        yield from (self._question, self._area, self._error, self._another, self._problem)
+        yield from (
+            self._question,
+            self._area,
+            self._error_box,
+            self._another_button,
+            self._problem,
+        )
 
     def on_mount(self) -> None:
-        self._area.show(self._offered, select_all=True)
+        self._area.show(self._earlier_text, select_all=True)
         self.on_descendant_focus()
 
     def on_descendant_focus(self) -> None:
-        hints = ["enter done", "space switch" if self._error.has_focus else "tab next"]
+        hints = ["enter done", "space switch" if self._error_box.has_focus else "tab next"]
         if call_keys := self._keys("call_tool"):
             hints.append(f"{short_key(call_keys[0])} another call")
         self.show_keys(" · ".join([*hints, f"{CANCEL_KEY} leave"]))
@@ -99,22 +105,22 @@ class AskResult(Dialog[ResultAnswer]):
 
     def _keys(self, action_id: str) -> list[str]:
         """Return an action's keys. They work only for a call that is being added to the case."""
-        if not self._another.display:
+        if not self._another_button.display:
             return []
         return cast(SessionApp, self.app).keymap.keys(action_id, "field")
 
-    def _typed(self) -> None:
+    def _on_typed(self) -> None:
         self._was_warned = False
         self._problem.display = False
 
     def _result(self) -> Result | None:
         text = self._area.exact_text
-        is_error = self._error.value
-        if self._earlier and text == self._offered:
-            return Result(self._earlier.value, is_error or None)
+        is_error = self._error_box.value or None  # with None, no flag is written
+        if self._earlier and text == self._earlier_text:
+            return Result(self._earlier.value, is_error)
         if not text and not is_error:
             return None
-        return Result(parse_value(text), is_error or None)
+        return Result(parse_value(text), is_error)
 
     def _finish(self, next_step: NextStep) -> None:
         try:
@@ -126,7 +132,7 @@ class AskResult(Dialog[ResultAnswer]):
         self._finish(NextStep.ANOTHER_CALL)
 
     def action_enter(self) -> None:
-        self._finish(NextStep.ANOTHER_CALL if self._another.has_focus else NextStep.GO_ON)
+        self._finish(NextStep.ANOTHER_CALL if self._another_button.has_focus else NextStep.GO_ON)
 
     def action_cancel(self) -> None:
         if self._was_warned:

@@ -70,9 +70,9 @@ def _add(session: Session) -> HandlerResult:
 async def _delete(session: Session) -> None:
     assert session.row and session.row.delete
     with reporting_change(session):
-        question = session.row.delete(session)
-        if question is not None:
-            await question
+        pending = session.row.delete(session)
+        if pending is not None:  # the handler is async, because it asks a question
+            await pending
 
 
 def _move(session: Session, step: int) -> None:
@@ -81,7 +81,7 @@ def _move(session: Session, step: int) -> None:
         session.row.move(session, step)
 
 
-def _on_history_call(session: Session) -> bool:
+def _is_on_history_call(session: Session) -> bool:
     row = session.row
     if row is None or row.turn is None or row.part is None:
         return False
@@ -107,8 +107,11 @@ def _discard_draft(session: Session) -> None:
     session.say(f"Discarded the draft. {session.key('undo')} brings it back.")
 
 
-def _plain_field(session: Session) -> Field | None:
-    """If JSON in a string is what keeps the current field a draft, return the unchecked field."""
+def _plain_text_field(session: Session) -> Field | None:
+    """Return the current field in a form that accepts any text in its strings.
+
+    Return None unless the field has a draft, and one of its strings held JSON.
+    """
     if session.field:
         return session.field.field.as_plain_text if session.field.problem else None
     if session.row and session.row.field and _has_draft(session):
@@ -118,7 +121,7 @@ def _plain_field(session: Session) -> Field | None:
 
 def _store_as_text(session: Session) -> None:
     document = session.document
-    field = _plain_field(session)
+    field = _plain_text_field(session)
     assert field is not None
     problem = type_into(document, field, document.state.drafts[field.draft_key(document)])
     if problem:
@@ -143,14 +146,19 @@ ACTIONS: Actions = (
         "Edit the selected row",
         activate,
         OUTLINE,
-        "Edit",
-        lambda session: session.row and (session.row.field or session.row.activate),
+        hint="Edit",
+        available=lambda session: session.row and (session.row.field or session.row.activate),
         words="change, modify",
         meaning="open",
         is_edit=True,
     ),
     Action(
-        "leave_field", "escape", "Leave the field, keeping the edit", compose.stop, FIELD, "Leave"
+        "leave_field",
+        "escape",
+        "Leave the field, keeping the edit",
+        compose.leave_field,
+        FIELD,
+        hint="Leave",
     ),
     *compose.TURN_ACTIONS,
     *forms.ACTIONS,
@@ -160,7 +168,7 @@ ACTIONS: Actions = (
         "Finish the field; in JSON that is not complete, start a new line",
         _accept_line,
         FIELD,
-        "Done",
+        hint="Done",
         available=_can_accept_line,
         useful=lambda session: not compose.has_next_turn(session),
     ),
@@ -170,7 +178,7 @@ ACTIONS: Actions = (
         "Edit the next field",
         partial(_next_field, step=1),
         FIELD,
-        "Next field",
+        hint="Next field",
     ),
     Action(
         "previous_field",
@@ -185,8 +193,8 @@ ACTIONS: Actions = (
         "Discard the selected draft",
         _discard_draft,
         OUTLINE,
-        "Discard draft",
-        _has_draft,
+        hint="Discard draft",
+        available=_has_draft,
         meaning="discard",
         is_edit=True,
         is_destructive=True,
@@ -197,8 +205,8 @@ ACTIONS: Actions = (
         "Store as plain text, although it is not valid JSON",
         _store_as_text,
         OUTLINE | FIELD,
-        "Store as plain text",
-        _plain_field,
+        hint="Store as plain text",
+        available=_plain_text_field,
         words="draft, string",
         is_edit=True,
     ),
@@ -208,8 +216,8 @@ ACTIONS: Actions = (
         "Add an exchange, message, attachment or value",
         _add,
         OUTLINE,
-        "Add",
-        lambda session: session.row and session.row.add,
+        hint="Add",
+        available=lambda session: session.row and session.row.add,
         words="insert, turn, file",
         is_edit=True,
     ),
@@ -220,8 +228,8 @@ ACTIONS: Actions = (
         "Delete the selected row",
         _delete,
         OUTLINE,
-        "Delete",
-        lambda session: session.row and session.row.delete,
+        hint="Delete",
+        available=lambda session: session.row and session.row.delete,
         words="remove, detach",
         is_edit=True,
         is_destructive=True,
@@ -232,8 +240,8 @@ ACTIONS: Actions = (
         "Mark the tool result as an error, or not",
         _toggle_error,
         OUTLINE,
-        "Toggle error",
-        _on_history_call,
+        hint="Toggle error",
+        available=_is_on_history_call,
         words="failure",
         is_edit=True,
     ),
@@ -261,4 +269,4 @@ ACTIONS: Actions = (
 )
 
 
-FEATURE = Feature("Editing", ACTIONS, [conversation_tab.TAB], [StaleDrafts])
+FEATURE = Feature("Editing", ACTIONS, tabs=[conversation_tab.TAB], services=[StaleDrafts])

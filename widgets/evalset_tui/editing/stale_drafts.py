@@ -18,7 +18,7 @@ class StaleDrafts:
         session.notes.append(self._notes)
         session.watchers.append(self._watch)
 
-    def _stale(self, case: DocumentCase | None) -> list[JsonPath]:
+    def _stale_paths(self, case: DocumentCase | None) -> list[JsonPath]:
         """Return the paths of the case's drafts whose value has changed under them."""
         self._follow_drafts()
         if case is None:
@@ -33,15 +33,16 @@ class StaleDrafts:
         return stale
 
     def _notes(self, case: DocumentCase | None) -> list[RowNote]:
-        return [RowNote(path, _WARNING, "warning", "details") for path in self._stale(case)]
+        return [RowNote(path, _WARNING, "warning", "details") for path in self._stale_paths(case)]
 
     def _watch(self) -> None:
         session = self._session
-        if self._warned_about is not session.document.state and self._stale(session.case):
+        if self._warned_about is not session.document.state and self._stale_paths(session.case):
             session.say(_WARNING, "warning")
         self._warned_about = session.document.state
 
     def _follow_drafts(self) -> None:
+        """Record, for each new draft, the value that it would replace."""
         state = self._session.document.state
         if state is self._state:
             return
@@ -56,12 +57,16 @@ class StaleDrafts:
             # If both the text and the value are new, then a form wrote both, or another draft has
             # moved here.
             is_new = earlier.drafts.get((key, path)) != text and earlier.case(key) is not case
-            now = _replaced_by_draft(case, path)
-            self._base_values[key, path] = now if is_new else known.get((key, path), now)
+            current_value = _replaced_by_draft(case, path)
+            self._base_values[key, path] = (
+                current_value if is_new else known.get((key, path), current_value)
+            )
 
 
 def _replaced_by_draft(case: DocumentCase, path: JsonPath) -> Json:
+    """Return the value that a draft at this path would replace."""
     value = get_at(case.node.value, path)
-    if path[-1:] == ("result",) and isinstance(value, dict) and len(path) > 2:
+    is_tool_result = len(path) > 2 and path[-1] == "result"
+    if is_tool_result and isinstance(value, dict):
         return without(value, *both_spellings(ERROR_FLAG))  # a tool result keeps its flag
     return value

@@ -40,7 +40,7 @@ async def add_tool_calls(session: Session) -> None:
         has_added = True
         if next_step is NextStep.ANOTHER_CALL:
             view = view_of(session)
-            turn = _current(session, turn, number)
+            turn = _reread_turn(session, turn, number)
             number += 1
 
     if has_added and is_composing and can_compose(session):
@@ -64,7 +64,7 @@ def _calling_turn(session: Session) -> tuple[CaseView, Turn]:
     view = view_of(session)
     composed = composed_turn(session)
     if composed and not composed.is_in(view):
-        # Nothing is typed in the new turn yet, so it is still the agent that speaks.
+        # The new turn is still empty, so the call goes to the agent's turn.
         agent_turn = compose.open_agent_turn(view)
         return agent_turn.view, agent_turn.turn
     turn = _selected_turn(session)
@@ -72,7 +72,7 @@ def _calling_turn(session: Session) -> tuple[CaseView, Turn]:
     return compose.calling_turn(shown_view(session) or view, turn)
 
 
-def _current(session: Session, turn: Turn, number: int) -> Turn:
+def _reread_turn(session: Session, turn: Turn, number: int) -> Turn:
     """Read the turn of a new call again. The file may have been reloaded behind a dialog."""
     turns = session.view.turns(turn.section) if session.view else ()
     if turn.number >= len(turns) or number >= len(turns[turn.number].message.calls):
@@ -93,7 +93,7 @@ async def _ask_name(session: Session, turn: Turn, number: int) -> str | None:
 
 
 def _insert_call(session: Session, view: CaseView, turn: Turn, number: int, name: str) -> None:
-    call = Call(name, {}, Result("") if turn.section == "history" else None)
+    call = Call(name, arguments={}, result=Result("") if turn.section == "history" else None)
     after = number - 1 if number else None
     session.close_field()
     session.apply("Add tool call", edits.add_item(view, turn, call, after))
@@ -104,7 +104,7 @@ async def _fill_in_call(session: Session, turn: Turn, number: int) -> NextStep:
     from evalset._document.form_fields import form_fields
     from evalset_tui.editing.result_dialog import AskResult
 
-    turn = _current(session, turn, number)
+    turn = _reread_turn(session, turn, number)
     name = turn.message.calls[number].name
     schema = session.catalog().arguments_schema(name)
     takes_no_arguments = schema is not None and not form_fields(schema, {})
@@ -113,7 +113,7 @@ async def _fill_in_call(session: Session, turn: Turn, number: int) -> NextStep:
         if not was_completed:
             return NextStep.LEAVE
 
-    turn = _current(session, turn, number)
+    turn = _reread_turn(session, turn, number)
     is_expected = turn.section == "expected"
     dialog = AskResult(
         turn.message.calls[number],
@@ -128,7 +128,7 @@ async def _fill_in_call(session: Session, turn: Turn, number: int) -> NextStep:
         remember_result(session, turn, number, answer.result)
     elif answer.result is not None:
         _write_result(session, turn, number, answer.result)
-    session.select_in_case(_current(session, turn, number).part_path(Part("call", number)))
+    session.select_in_case(_reread_turn(session, turn, number).part_path(Part("call", number)))
     return answer.next_step
 
 
@@ -159,20 +159,20 @@ ACTIONS: Actions = (
         "Add a tool call",
         add_tool_calls,
         OUTLINE,
-        "Tool call",
-        _selected_turn,
+        hint="Tool call",
+        available=_selected_turn,
         words="function, parallel",
         is_edit=True,
     ),
-    # The settings give it a name of its own, since a letter cannot be its key in a field.
+    # This has its own id, so that users can give it another key. A letter cannot work in a field.
     Action(
         "call_tool",
         "ctrl+t",
         "Add a tool call to this turn",
         add_tool_calls,
         FIELD,
-        "Tool call",
-        _is_typing_in_message,
+        hint="Tool call",
+        available=_is_typing_in_message,
         is_edit=True,
     ),
 )

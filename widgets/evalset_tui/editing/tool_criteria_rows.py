@@ -23,7 +23,7 @@ from evalset_tui.editing.path_rows import (
 from evalset_tui.shell.rows import Row, button, field_row, message_row
 from evalset_tui.shell.session import Session
 
-_RULE = re.compile(r"\s*([=!<>]*)\s*([0-9]{1,9})\s*")
+_COUNT_RULE = re.compile(r"\s*([=!<>]*)\s*([0-9]{1,9})\s*")
 
 
 def tool_criteria_rows(case: JsonObject, path: JsonPath, key: str) -> list[Row]:
@@ -33,19 +33,21 @@ def tool_criteria_rows(case: JsonObject, path: JsonPath, key: str) -> list[Row]:
         return [field_row(f"{key} ", case_field(key, "json", case, path))]
     add = partial(_add, path=path, key=key)
     rows = []
-    for at, item in enumerate(value or ()):
+    for index, item in enumerate(value or ()):
         if key == COUNT:
-            place = (*path, item)
-            row = field_row(f"{CALL_SIGN}{item} ", _count_field(case, place))
-            delete = partial(delete_at, noun="count", path=place)
+            item_path = (*path, item)
+            row = field_row(f"{CALL_SIGN}{item} ", _count_field(case, item_path))
+            delete = partial(delete_at, noun="count", path=item_path)
             rows.append(row._replace(label_style="tool", add=add, delete=delete))
             continue
-        place = (*path, at)
+        item_path = (*path, index)
         if key == ORDER:
-            row = tool_row(place, place, item, "call")._replace(label=f"{at + 1}. ")
+            row = tool_row(item_path, item_path, item, spelling="call")._replace(
+                label=f"{index + 1}. "
+            )
         else:
-            row = _call_row(case, place, key)
-        rows.append(as_list_item(row, "call", place, partial(add, at=at + 1)))
+            row = _call_row(case, item_path, key)
+        rows.append(as_list_item(row, "call", item_path, partial(add, at=index + 1)))
     if value is None:
         rows.append(message_row(f'"{key}" is missing, so the case fails.', "error"))
     elif not value:
@@ -60,16 +62,16 @@ def add_tool_button(case: JsonObject, path: JsonPath, key: str) -> list[Row]:
     return [button(("+tool", *path), "Add a tool", partial(_add, path=path, key=key))]
 
 
-def _call_row(case: JsonObject, call: JsonPath, key: str) -> Row:
+def _call_row(case: JsonObject, call_path: JsonPath, key: str) -> Row:
     """Return a call's row. Enter edits its arguments or output, and renaming changes the tool."""
-    name = get_at(case, (*call, "name"))
-    detail = _detail_field(case, call, key)
+    name = get_at(case, (*call_path, "name"))
+    detail = _detail_field(case, call_path, key)
     label = f"{CALL_SIGN}{name} "
     row = field_row(label if key == ARGUMENTS else label + RESULT_SIGN, detail)
-    rename = tool_row(call, (*call, "name"), name, "call").activate
+    rename = tool_row(call_path, (*call_path, "name"), name, spelling="call").activate
     form = partial(edit_arguments, tool=name, field=detail, in_form=True)
     return row._replace(
-        path=call,
+        path=call_path,
         label_style="tool",
         form=form if key == ARGUMENTS else None,
         rename=rename,
@@ -88,31 +90,32 @@ def _is_well_formed(key: str, value: Json) -> bool:
     return all(isinstance(name, str) for name in names)
 
 
-def _detail_field(case: JsonObject, call: JsonPath, key: str) -> Field:
-    name = get_at(case, (*call, "name"))
+def _detail_field(case: JsonObject, call_path: JsonPath, key: str) -> Field:
+    name = get_at(case, (*call_path, "name"))
     if key == ARGUMENTS:
         return case_field(
-            f"arguments of {name}", "json", case, (*call, "args"), parse=require_object
+            f"arguments of {name}", "json", case, (*call_path, "args"), parse=require_object
         )
-    return case_field(f"output of {name}", "text", case, (*call, "output"))
+    return case_field(f"output of {name}", "text", case, (*call_path, "output"))
 
 
 def _count_field(case: JsonObject, path: JsonPath) -> Field:
-    def read(text: str) -> Json:
-        found = _RULE.fullmatch(text)
+    def parse_rule(text: str) -> Json:
+        found = _COUNT_RULE.fullmatch(text)
         if found:
-            comparison = found[1] or "="
+            sign, count = found.groups()
+            comparison = sign or "="
             if comparison in COMPARISONS:
-                return [comparison, int(found[2])]
+                return [comparison, int(count)]
         raise EvalSetError("type a number, after one of = != < <= > >=")
 
-    field = case_field(f"calls of {path[-1]}", "line", case, path, parse=read)
+    field = case_field(f"calls of {path[-1]}", "line", case, path, parse=parse_rule)
     return field._replace(value=" ".join(map(str, get_at(case, path))))
 
 
 async def _add(session: Session, path: JsonPath, key: str, at: int | None = None) -> None:
     taken = tuple(get_at(case_of(session), path) or ()) if key == COUNT else ()
-    name = await ask_tool(session, "call", taken=taken)
+    name = await ask_tool(session, spelling="call", taken=taken)
     if not name:
         return
     case = case_of(session)
@@ -122,9 +125,9 @@ async def _add(session: Session, path: JsonPath, key: str, at: int | None = None
     elif key == ORDER:
         insert_item(session, "Add call", case, path, at, name)
     elif key == ARGUMENTS:
-        place = insert_item(session, "Add call", case, path, at, {"name": name, "args": {}})
-        await edit_arguments(session, name, _detail_field(case_of(session), place, key))
+        item_path = insert_item(session, "Add call", case, path, at, {"name": name, "args": {}})
+        await edit_arguments(session, name, _detail_field(case_of(session), item_path, key))
     else:
-        place = insert_item(session, "Add call", case, path, at, {"name": name, "output": ""})
-        session.select_in_case((*place, "output"))
+        item_path = insert_item(session, "Add call", case, path, at, {"name": name, "output": ""})
+        session.select_in_case((*item_path, "output"))
         session.type_in_row()

@@ -25,7 +25,7 @@ def reopen(session: Session, field: Field, cursor: int | None = None) -> bool:
     return session.field is not None
 
 
-def _undo_or_redo(session: Session, *, back: bool) -> None:
+def _undo_or_redo(session: Session, *, is_undo: bool) -> None:
     """Undo or redo one step. A field that was open stays open."""
     document = session.document
     document.require_writable()
@@ -33,7 +33,7 @@ def _undo_or_redo(session: Session, *, back: bool) -> None:
     selection = document.selection
     composed_case = selection.case if composed_turn(session) else None
     session.close_field()
-    if back:
+    if is_undo:
         step = document.undo()
         session.say("Nothing to undo." if step is None else f"Undid: {step.title}")
     else:
@@ -50,7 +50,10 @@ def _undo_or_redo(session: Session, *, back: bool) -> None:
 
 @contextmanager
 def reporting_change(session: Session) -> Iterator[None]:
-    """Report the undo step that the block makes. If the block shows a message, keep it."""
+    """Say what the `with` block changed, and how to undo it.
+
+    If the block shows its own message, the undo key is added to that message.
+    """
     earlier = session.document.last_step
     session.say("")
     yield
@@ -69,9 +72,9 @@ ACTIONS: Actions = (
         "undo",
         "ctrl+z",
         "Undo",
-        partial(_undo_or_redo, back=True),
+        partial(_undo_or_redo, is_undo=True),
         PANES | FIELD,
-        "Undo",
+        hint="Undo",
         applies=lambda session: session.document.can_undo,
         is_edit=True,
     ),
@@ -79,7 +82,7 @@ ACTIONS: Actions = (
         "redo",
         "ctrl+y",
         "Redo",
-        partial(_undo_or_redo, back=False),
+        partial(_undo_or_redo, is_undo=False),
         PANES | FIELD,
         applies=lambda session: session.document.can_redo,
         is_edit=True,

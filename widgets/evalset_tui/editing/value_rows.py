@@ -24,9 +24,9 @@ from evalset_tui.ui.dialogs.choose import Choose, Option
 
 _LIKE_JSON = re.compile(r"\s*(-?\d+(\.\d+)?([eE][+-]?\d+)?|true|false|null)\s*")
 # Each first value is in a tuple, because an answer of None means that the user cancelled.
-_KINDS: list[Option[tuple[Json]]] = [
-    Option("Text", ("",), "t"),
-    Option("Number, list or other JSON", (None,), "j"),
+_FIRST_VALUES: list[Option[tuple[Json]]] = [
+    Option("Text", ("",), key="t"),
+    Option("Number, list or other JSON", (None,), key="j"),
 ]
 
 
@@ -40,16 +40,16 @@ def side_rows(view: CaseView, side: Side, *, is_first: bool) -> list[Row]:
     """Return the section for the inputs or for the expected output."""
     value = side_value(view, side)
     whole = side_field(view, side)
-    differ_rows = differing_copies_rows(view, "output") if side == "output" else []
-    if view.is_conversation and not value and not differ_rows:
+    warning_rows = differing_copies_rows(view, "output") if side == "output" else []
+    if view.is_conversation and not value and not warning_rows:
         return []
     title = f"Other {whole.title}" if view.is_conversation else whole.title
     if not isinstance(value, dict):
-        return [heading(title, gap=not is_first), *differ_rows, field_row("", whole)]
+        return [heading(title, gap=not is_first), *warning_rows, field_row("", whole)]
     add = partial(_add_member, side=side)
     form = partial(side_form, side=side)
     top = heading(title, whole.path, gap=not is_first)
-    rows = [top._replace(field=lambda: whole, add=add, form=form), *differ_rows]
+    rows = [top._replace(field=lambda: whole, add=add, form=form), *warning_rows]
     for key, label in zip(value, padded(list(value)), strict=True):
         rows.append(
             _value_row(label, member_field(view, side, key))._replace(
@@ -61,21 +61,23 @@ def side_rows(view: CaseView, side: Side, *, is_first: bool) -> list[Row]:
             )
         )
     noun = "an input" if side == "inputs" else "an expected value"
-    adder = button((f"+{side}",), f"Add {noun}", add)
-    return [*rows, adder._replace(is_entry=not value, form=form)]
+    add_button = button((f"+{side}",), f"Add {noun}", add)
+    return [*rows, add_button._replace(is_entry=not value, form=form)]
 
 
 def criteria_rows(view: CaseView) -> list[Row]:
     """Return rows for what v1 evaluators are given besides an expected output and behaviour."""
     by_evaluator: dict[str, dict[JsonPath, Json]] = {}
     for path, value in view.criteria.besides_output_and_behavior():
-        by_evaluator.setdefault(str(path[1]), {})[path] = value
+        evaluator = str(path[1])  # the step after the key that holds all criteria
+        by_evaluator.setdefault(evaluator, {})[path] = value
 
+    fact_ids = view.criteria.fact_ids()
     rows: list[Row] = []
     for evaluator, criteria in by_evaluator.items():
-        if evaluator in view.criteria.fact_ids()[:1]:
-            continue  # key facts have a section of their own
-        rows.append(Row(None, text=evaluator, style="tool"))
+        if fact_ids and evaluator == fact_ids[0]:
+            continue  # the first evaluator's key facts have a section of their own
+        rows.append(Row(path=None, text=evaluator, style="tool"))
         rows += [row._replace(indent=2) for row in _criterion_rows(view, evaluator, criteria)]
     return [heading("Other criteria"), *rows] if rows else []
 
@@ -85,7 +87,8 @@ def _criterion_rows(view: CaseView, evaluator: str, criteria: dict[JsonPath, Jso
     labels = padded([str(path[-1]) for path in criteria])
     for path, label in zip(criteria, labels, strict=True):
         key = str(path[-1])
-        if key in TOOL_KEYS and len(path) == 3:
+        is_direct_member = len(path) == 3  # the criteria, an evaluator, and the key
+        if key in TOOL_KEYS and is_direct_member:
             rows += tool_criteria_rows(view.raw, path, key)
         else:
             kind: FieldKind = "text" if isinstance(criteria[path], str) else "json"
@@ -117,23 +120,23 @@ async def _add_member(session: Session, side: Side) -> None:
         return
     if not key:
         return
-    choice = await session.ask(Choose(f"What does {key} hold?", _KINDS))
+    choice = await session.ask(Choose(f"What does {key} hold?", _FIRST_VALUES))
     if choice:
         [first_value] = choice
-        _change(session, title, side, key, lambda old: {**old, key: first_value})
+        _edit_side(session, title, side, key, lambda old: {**old, key: first_value})
         session.type_in_row(select_all=True)
 
 
 def _delete_member(session: Session, side: Side, key: str) -> None:
-    _change(session, f"Delete {key}", side, None, lambda old: without(old, key))
+    _edit_side(session, f"Delete {key}", side, None, lambda old: without(old, key))
 
 
 def _move_member(session: Session, step: int, side: Side, key: str) -> None:
     title = f"Move {key} {direction(step)}"
-    _change(session, title, side, key, lambda old: move_key(old, key, step))
+    _edit_side(session, title, side, key, lambda old: move_key(old, key, step))
 
 
-def _change(
+def _edit_side(
     session: Session, title: str, side: Side, focus: str | None, change: Callable[[Json], Json]
 ) -> None:
     view = view_of(session)
@@ -156,28 +159,30 @@ def differing_copies_rows(view: CaseView, what: Expectation) -> list[Row]:
     return [
         Row(
             (f"+{what} copies",),
-            "≠ ",
-            text,
-            "warning",
-            "warning",
-            activate=partial(_pick, what=what),
+            label="≠ ",
+            text=text,
+            label_style="warning",
+            style="warning",
+            activate=partial(_pick_version, what=what),
         )
     ]
 
 
-async def _pick(session: Session, what: Expectation) -> None:
+async def _pick_version(session: Session, what: Expectation) -> None:
     view = view_of(session)
     copies: Copies = getattr(view, what)
     options: list[Option[list[Copy]]] = []
     for number, group in enumerate(copies.groups, 1):
         shortcut = str(number) if number < 10 else ""
-        options.append(Option(owners_text(group), group, shortcut, _summary(view, what, group)))
-    options.append(Option("Give the shown version to every evaluator", [], "u"))
+        options.append(
+            Option(owners_text(group), group, key=shortcut, detail=_summary(view, what, group))
+        )
+    options.append(Option("Give the shown version to every evaluator", [], key="u"))
     chosen = await session.ask(Choose("Which version?", options))
     if chosen:
         session.document.selection = session.document.selection._replace(owner=chosen[0].owner)
-    elif chosen is not None:
-        session.apply("Use one version for all", EditedCase(unify(view, copies), None))
+    elif chosen is not None:  # the empty list of the last option
+        session.apply("Use one version for all", EditedCase(unify(view, copies), focus=None))
 
 
 def _summary(view: CaseView, what: Expectation, group: list[Copy]) -> str:

@@ -21,6 +21,7 @@ async def confirm_leave(session: Session, verb: str) -> bool:
     document = session.document
     is_deleted = document.path and not document.read_only and not os.path.exists(document.path)
     if not document.dirty and not is_deleted:
+        # Quitting does not ask about a run in progress.
         return verb == "quit" or await _confirm_cancel_run(session, verb)
     session.close_field()
     answer = await session.ask(_unsaved_question(session, verb))
@@ -37,10 +38,10 @@ def _unsaved_question(session: Session, verb: str) -> Choose[str]:
     name = document.path.name if document.path else "This set"
     if document.dirty:
         body = [Paragraph(f"{name} has unsaved changes.")]
-        discard = Option(f"Discard the changes and {verb}", "discard", "d")
+        discard = Option(f"Discard the changes and {verb}", "discard", key="d")
     else:
         body = [Paragraph(f"{name} was deleted on disk. This may be its only copy.")]
-        discard = Option(f"Leave it deleted and {verb}", "discard", "d")
+        discard = Option(f"Leave it deleted and {verb}", "discard", key="d")
     if session.leave_warning:
         body.append(Paragraph(session.leave_warning, "warning"))
 
@@ -48,19 +49,22 @@ def _unsaved_question(session: Session, verb: str) -> Choose[str]:
         warning = f"{pluralize(drafts, 'draft')} of JSON cannot be saved yet."
         body.append(Paragraph(warning, "warning"))
         options = [
-            Option("Go to the draft", "draft", "g"),
-            Option(f"Save the rest, drop the draft and {verb}", "save", "s"),
+            Option("Go to the draft", "draft", key="g"),
+            Option(f"Save the rest, drop the draft and {verb}", "save", key="s"),
         ]
     else:
-        options = [Option(f"Save and {verb}", "save", "s")]
-    options += [discard, Option("Keep editing", "stay", "k")]
+        options = [Option(f"Save and {verb}", "save", key="s")]
+    options += [discard, Option("Keep editing", "stay", key="k")]
     return Choose("Unsaved changes", options, body)
 
 
 async def _confirm_cancel_run(session: Session, verb: str) -> bool:
     if not session.leave_warning:
         return True
-    options = [Option("Keep running", False, "k"), Option(f"Cancel it and {verb}", True, "c")]
+    options = [
+        Option("Keep running", False, key="k"),
+        Option(f"Cancel it and {verb}", True, key="c"),
+    ]
     question = Choose("A run is in progress", options, [Paragraph(session.leave_warning)])
     return bool(await session.ask(question))
 
@@ -104,7 +108,7 @@ ACTIONS: Actions = (
         "Save",
         save,
         EDITOR,
-        "Save",
+        hint="Save",
         words="write",
         is_edit=True,
     ),
@@ -114,7 +118,7 @@ ACTIONS: Actions = (
         "Save as, in either format…",
         save_as,
         EDITOR,
-        "Save as",
+        hint="Save as",
         words="format, legacy, v1, convert",
         is_edit=True,
     ),
@@ -146,7 +150,7 @@ ACTIONS: Actions = (
         "Quit",
         _quit,
         EDITOR,
-        "Quit",
+        hint="Quit",
         words="exit, close",
         meaning="close",
         is_destructive=True,

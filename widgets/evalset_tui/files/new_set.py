@@ -12,7 +12,7 @@ from evalset._base.styled import Paragraph
 from evalset._base.text import numbered_names
 from evalset._base.working_folder import short_path, working_folder
 from evalset._document.document import Document
-from evalset._model.evaluator_kinds import KEY_FACTS
+from evalset._model.evaluator_kinds import KEY_FACTS, EvaluatorKind
 from evalset._model.format_traits import SET_TRAITS
 from evalset._model.messages import Format
 from evalset._project.workspace import Workspace, sets_folder
@@ -54,7 +54,13 @@ async def ask_new_set(app: SessionApp) -> Callable[[], Document] | None:
     unused = next(path for path in paths if not os.path.lexists(path))
     suggested = str(short_path(unused))
     answer = await app.ask(
-        Ask("New set", path_question(folder), suggested, check=check, suggester=PathSuggester())
+        Ask(
+            "New set",
+            path_question(folder),
+            initial=suggested,
+            check=check,
+            suggester=PathSuggester(),
+        )
     )
     if not answer:
         return None
@@ -71,33 +77,36 @@ async def _ask_evaluators(
 ) -> Callable[[], EvaluatorSuggestion] | None:
     """Return a function that provides the new set's evaluators, or None on cancelling.
 
-    There is no question if a sibling set shows which to take, or if there is nothing to score.
+    The user is not asked if another set in the folder shows which evaluators to use, or if there
+    is no agent and no evaluator.
     """
     from evalset._document.new_set import EvaluatorSuggestion, suggest_evaluators
     from evalset._features.evaluators.starter import create_starter, describe_starter
 
     workspace = Workspace(path)
-    found = await app.jobs.run("Reading the other sets", partial(suggest_evaluators, path, format))
-    if found.sibling or not (workspace.agent() or workspace.evaluators):
-        return lambda: found
+    suggestion = await app.jobs.run(
+        "Reading the other sets", partial(suggest_evaluators, path, format)
+    )
+    if suggestion.sibling or not (workspace.agent() or workspace.evaluators):
+        return lambda: suggestion
     label, about = describe_starter(workspace)
-    options: list[Option[Callable[[], EvaluatorSuggestion]]] = [
-        Option(label, lambda: EvaluatorSuggestion([create_starter(workspace)[0]]), "s")
-    ]
+
+    def starter(kind: EvaluatorKind | None = None) -> EvaluatorSuggestion:
+        evaluator, _ = create_starter(workspace, kind)
+        return EvaluatorSuggestion([evaluator])
+
+    options: list[Option[Callable[[], EvaluatorSuggestion]]] = [Option(label, starter, key="s")]
     if SET_TRAITS[format].has_criteria:
         about.append(
             'If the agent is a language model, which rewords its answers, use "Key facts".'
         )
-
-        def key_facts() -> EvaluatorSuggestion:
-            return EvaluatorSuggestion([create_starter(workspace, KEY_FACTS)[0]])
-
-        options.append(Option(describe_starter(workspace, KEY_FACTS)[0], key_facts, "k"))
-    if found.default_ids:
-        names = ", ".join(evaluator.name for evaluator in found.evaluators)
-        options.append(Option(f"Attach {names}", lambda: found, "a"))
+        facts_label, _ = describe_starter(workspace, KEY_FACTS)
+        options.append(Option(facts_label, partial(starter, KEY_FACTS), key="k"))
+    if suggestion.default_ids:
+        names = ", ".join(evaluator.name for evaluator in suggestion.evaluators)
+        options.append(Option(f"Attach {names}", lambda: suggestion, key="a"))
     options.append(
-        Option("Choose later, in the Evaluators tab", lambda: EvaluatorSuggestion([]), "l")
+        Option("Choose later, in the Evaluators tab", lambda: EvaluatorSuggestion([]), key="l")
     )
     body = [Paragraph(text) for text in about]
     return await app.ask(Choose("New set: what should score it?", options, body))

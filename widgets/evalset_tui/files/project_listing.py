@@ -51,12 +51,12 @@ class ProjectListing:
     def search(self) -> None:
         try:
             for found in find_sets(self.folder, self.stop.is_set):
-                self.sets.append(self._listed(found))
+                self.sets.append(self._describe_set(found))
         finally:
             self.is_complete.set()
 
     def count_problems(self) -> None:
-        """Count the problems that the editor shows for each set, one set in memory at a time."""
+        """Count each set's errors and warnings. Only one set is in memory at a time."""
         self.is_complete.wait()
         if self.stop.is_set() or not self.sets:
             return
@@ -84,7 +84,7 @@ class ProjectListing:
             except EvalSetError:  # it changed since it was listed
                 listed.is_readable = False
 
-    def _listed(self, found: FoundSet) -> ListedSet:
+    def _describe_set(self, found: FoundSet) -> ListedSet:
         path, document, _ = found
         if path.parent not in self._groups:
             self._groups[path.parent] = self._group_of(path)

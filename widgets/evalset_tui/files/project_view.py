@@ -30,13 +30,13 @@ _LABELS: dict[Command, str] = {
     "path": "Type a path…",
 }
 _KEYS = "enter open · tab buttons · esc close"
-_FACTS = "  {:<6} {:>6}  "  # the columns for the format and the number of cases
+_FORMAT_AND_CASES = "  {:<6} {:>6}  "  # the template for these two columns
 _PROBLEMS_WIDTH = 24
 _UNREADABLE = "✗ cannot be read"
 _NARROW = 100  # columns
 # A shortened name shows where it differs from the names in this many rows above and below it.
-_COMPARED = 20
-_REDRAW = 0.2  # seconds
+_COMPARED_ROWS = 20
+_REDRAW_SECONDS = 0.2
 
 
 class _SetTable(CursorView, can_focus=False):
@@ -44,7 +44,7 @@ class _SetTable(CursorView, can_focus=False):
         super().__init__()
         self.rows: Sequence[ListedSet | SetGroup] = ()
         self.selected: Choice | None = None
-        self.if_empty = ""
+        self.empty_text = ""
         self._folder = folder
         self._choose = choose
 
@@ -56,7 +56,7 @@ class _SetTable(CursorView, can_focus=False):
     def widths(self) -> tuple[int, int]:
         """The widths of the columns for the name and the file."""
         problems_width = len(_UNREADABLE) if self.is_narrow else _PROBLEMS_WIDTH
-        room = self.columns - 5 - len(_FACTS.format("", "")) - problems_width
+        room = self.columns - 5 - len(_FORMAT_AND_CASES.format("", "")) - problems_width
         room = max(16, min(room, 100))
         # The name gets half. If that is under 26 columns, it gets up to two thirds.
         name_width = max(room // 2, min(room * 2 // 3, 26))
@@ -64,29 +64,33 @@ class _SetTable(CursorView, can_focus=False):
 
     def titles(self) -> str:
         name_width, file_width = self.widths
-        facts = _FACTS.format("Format", "Cases")
-        return f"   {'Set':<{name_width}}  {'File':<{file_width}}{facts}Problems"
+        format_and_cases = _FORMAT_AND_CASES.format("Format", "Cases")
+        return f"   {'Set':<{name_width}}  {'File':<{file_width}}{format_and_cases}Problems"
 
     def line_count(self) -> int:
         return len(self.rows) or 1
 
     def line(self, index: int) -> Line:
         if not self.rows:
-            return Line(((f" {self.if_empty}", "muted"),))
+            return Line(((f" {self.empty_text}", "muted"),))
         row = self.rows[index]
         if isinstance(row, SetGroup):
             return self._heading(row)
         name_width, file_width = self.widths
-        facts = _FACTS.format(row.format, f"{row.cases:,}") if row.format else _FACTS.format("", "")
+        format_and_cases = (
+            _FORMAT_AND_CASES.format(row.format, f"{row.cases:,}")
+            if row.format
+            else _FORMAT_AND_CASES.format("", "")
+        )
         file_name = row.path.name if cell_len(row.path.name) <= file_width else row.path.stem
-        near = self.rows[max(index - _COMPARED, 0) : index + _COMPARED + 1]
+        near = self.rows[max(index - _COMPARED_ROWS, 0) : index + _COMPARED_ROWS + 1]
         others = [other for other in near if isinstance(other, ListedSet) and other is not row]
         other_names = tuple(other.label for other in others)
         other_files = tuple(other.path.name for other in others)
         spans = (
             ("  " + fit_among(row.label, name_width, other_names), "plain"),
             ("  " + fit_among(file_name, file_width, other_files), "muted"),
-            (facts, "plain"),
+            (format_and_cases, "plain"),
             *_problems(row, is_brief=self.is_narrow),
         )
         return self.item_line(spans, row is self.selected)
@@ -101,7 +105,7 @@ class _SetTable(CursorView, can_focus=False):
             about += f" · {fit_end(place, room)}"
         return Line(((name, "user"), (about, "muted")))
 
-    def follow(self) -> None:
+    def scroll_to_selected(self) -> None:
         """Scroll to the selected set, and to the row above it, which may be its heading."""
         if isinstance(self.selected, ListedSet):
             index = self.rows.index(self.selected)
@@ -165,7 +169,7 @@ class ProjectView(Dialog[Choice]):
         self._buttons = Bar()
         self._sets: list[ListedSet] = []  # those that are shown, in their order
         self._commands: list[Command] = []
-        self._listed = -1  # how many sets were known when the table was filled
+        self._filled_count = -1  # how many sets were known when the table was filled
         self._has_moved = False
 
     def contents(self) -> ComposeResult:
@@ -173,17 +177,17 @@ class ProjectView(Dialog[Choice]):
 
     def on_mount(self) -> None:
         self._redraw()
-        self.set_interval(_REDRAW, self._redraw)
+        self.set_interval(_REDRAW_SECONDS, self._redraw)
         self.call_after_refresh(self.run_worker, self._listing.count_problems, thread=True)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._redraw)
 
     def on_input_changed(self) -> None:
-        self._listed = -1  # so that the table is filled again
+        self._filled_count = -1  # so that the table is filled again
         self._has_moved = False
         self._redraw()
-        self._table.follow()
+        self._table.scroll_to_selected()
 
     def _fill(self, known: Sequence[ListedSet]) -> None:
         """Show the sets that match the filter. Select the best match, unless the user has moved."""
@@ -193,7 +197,7 @@ class ProjectView(Dialog[Choice]):
         best_first = fuzzy_order(self._filter.value, texts)
 
         groups: dict[SetGroup, list[ListedSet]] = {}
-        for index in sorted(best_first):
+        for index in sorted(best_first):  # the table keeps the order of the listing
             choice = choices[index]
             if isinstance(choice, ListedSet):
                 groups.setdefault(choice.group, []).append(choice)
@@ -203,7 +207,7 @@ class ProjectView(Dialog[Choice]):
             rows += [group, *members]
             self._sets += members
         self._table.rows = rows
-        self._listed = len(known)
+        self._filled_count = len(known)
         if not self._has_moved:
             self._table.selected = choices[best_first[0]] if best_first else None
 
@@ -225,9 +229,9 @@ class ProjectView(Dialog[Choice]):
         # Read this first: the search may add sets, and finish, between these two lines.
         is_complete = self._listing.is_complete.is_set()
         known = self._listing.sets.copy()
-        if len(known) != self._listed:
+        if len(known) != self._filled_count:
             self._fill(known)
-        self._table.if_empty = "No set matches." if known else ""
+        self._table.empty_text = "No set matches." if known else ""
         self._table.repaint()
         self._status.show([BarItem((_status(known, is_complete=is_complete),))])
         titles = self._table.titles() if known else ""
@@ -247,7 +251,7 @@ class ProjectView(Dialog[Choice]):
     def _select(self, choice: Choice) -> None:
         self._table.selected = choice
         self._has_moved = True
-        self._table.follow()
+        self._table.scroll_to_selected()
         self._redraw()
 
     def _step(self, choices: Sequence[Choice], step: int) -> None:

@@ -31,7 +31,7 @@ class Recovery:
         session.watchers.append(autosave.schedule)
         session.statuses.append(lambda: ("no recovery file", "error") if autosave.error else None)
         if not session.document.read_only and other_recovery_files(session):
-            session.run(self._offer)
+            session.run(self._offer_at_start)
         else:
             self.offers_finished.set()
 
@@ -40,7 +40,7 @@ class Recovery:
             self._session.say(f"Cannot write the recovery file, so save soon. {error}", "error")
         self._session.refresh()
 
-    async def _offer(self, session: Session) -> None:
+    async def _offer_at_start(self, session: Session) -> None:
         try:
             await _offer_each(session)
         finally:
@@ -68,13 +68,13 @@ async def _offer_each(session: Session) -> None:
             session.say("Another editor has this set open, with unsaved edits.", "warning")
             continue
         try:
-            if path.exists() and not await _offer(session, file):
+            if path.exists() and not await _offer_file(session, file):
                 return
         finally:
             file.release()
 
 
-async def _offer(session: Session, file: RecoveryFile) -> bool:
+async def _offer_file(session: Session, file: RecoveryFile) -> bool:
     """Offer the edits of one file. Return False if no more files should be offered now."""
     from evalset._document.recovery.record import NewerVersionError, read_record
     from evalset._document.recovery.restore import has_changed, recorded_cases_only, restore
@@ -103,7 +103,7 @@ async def _offer(session: Session, file: RecoveryFile) -> bool:
         answer = await session.ask(_question(session, record, restoration, is_changed))
         if answer != "drop":
             break
-        options = [Option("Go back", False), Option("Discard them permanently", True, "y")]
+        options = [Option("Go back", False), Option("Discard them permanently", True, key="y")]
         if await session.ask(Choose("Discard the unsaved edits?", options)):
             file.delete()
             return True
@@ -173,7 +173,7 @@ def _open_copy(session: Session, file: RecoveryFile, record: Record) -> None:
 
 
 def _remove_old_file(session: Session, file: RecoveryFile, *, is_complete: bool) -> None:
-    """Delete the old recovery file only when all its edits are stored elsewhere."""
+    """Delete the old recovery file if all its edits are stored elsewhere. Otherwise, keep it."""
     session.autosave.flush()
     if not is_complete:
         session.say(f"Partly restored. All the edits are still in {file.set_aside()}", "warning")

@@ -27,13 +27,13 @@ class ReloadableScreen(Protocol):
 async def reload(session: Session, *, unless_edited: bool = False) -> None:
     """Show the file as it is now, as one undo step."""
     document = session.document
-    known = document.on_disk
+    on_disk_before = document.on_disk
     path = document.path
     if path is None:
         return
     with errors_in(str(path)):
         on_disk = await session.app.jobs.run(f"Reading {path.name}", partial(OnDisk.read, path))
-    if unless_edited and (document.dirty or document.on_disk is not known):
+    if unless_edited and (document.dirty or document.on_disk is not on_disk_before):
         return
 
     had_edits = document.dirty
@@ -49,10 +49,11 @@ async def reload(session: Session, *, unless_edited: bool = False) -> None:
     session.refresh()
 
     if opened and not session.field:
+        _, cursor = opened.selection
         can_reopen = new_case or opened.field.in_header
-        is_reopened = can_reopen and reopen(session, opened.field, opened.selection[1])
+        is_reopened = can_reopen and reopen(session, opened.field, cursor)
         if not is_reopened:
-            # The dialog absorbs the next typed letters, which would otherwise run commands.
+            # The dialog receives the next typed letters, which would otherwise run commands.
             body = [Paragraph("Another program changed or removed what you were typing in.")]
             await session.ask(Choose(f"Reloaded {path.name}", [Option("Continue", None)], body))
     message = f"Reloaded {path.name} from disk."
@@ -78,7 +79,7 @@ class FileWatcher:
 
     def _reset(self, on_disk: OnDisk | None) -> None:
         self._on_disk = on_disk
-        self._seen = on_disk.signature if on_disk else None
+        self._seen_signature = on_disk.signature if on_disk else None
         self._change: DiskChange | None = None
         self._is_reload_due = False
 
@@ -103,7 +104,7 @@ class FileWatcher:
         if self._on_disk is None:
             return
         is_due = self._is_reload_due and not document.dirty
-        if is_due or signature_at(self._on_disk.path) != self._seen:
+        if is_due or signature_at(self._on_disk.path) != self._seen_signature:
             self._is_busy = True
             session.run(self._compare)
 
@@ -111,7 +112,7 @@ class FileWatcher:
         on_disk = self._on_disk
         before = self._change
         assert on_disk is not None
-        self._seen = signature_at(on_disk.path)
+        self._seen_signature = signature_at(on_disk.path)
         self._is_reload_due = False
         try:
             self._change = await session.app.jobs.run(

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from evalset._document.set_conversion import Conversion
 
 _MANY_CASES = 500
-_FIRST_NAME = Path("evaluation-set.json")
+_DEFAULT_PATH = Path("evaluation-set.json")
 
 
 async def save(session: Session) -> None:
@@ -54,7 +54,10 @@ async def try_to_save(session: Session) -> bool:
 
 
 async def _confirm_format_change(session: Session, path: Path) -> bool:
-    """Undo can revert a conversion, so ask before saving changes the file's format."""
+    """Ask before a save changes the file's format. Return True if the set was saved.
+
+    The formats differ after a conversion is undone or redone.
+    """
     session.close_field()
     format = session.document.format
     on_disk = session.document.saved.format
@@ -70,14 +73,14 @@ async def _confirm_format_change(session: Session, path: Path) -> bool:
 async def _write(
     session: Session, path: Path, conversion: Conversion | None = None, *, overwrite: bool = False
 ) -> bool:
-    """Write the file, for every way of saving. Return False if the user chose not to."""
+    """Write the file. Every kind of save ends here. Return False if the user chose not to."""
     from evalset._document.set_conversion import save_converted
 
     state = session.document.state
     if len(state.cases) > _MANY_CASES:
         session.say(f"Saving {path.name}…")
         await session.app.paint_before_keys()
-        # Stamping many changed cases is most of a slow save, and the stamps are remembered.
+        # Stamping many changed cases is the slow part, so a job does it. The save reuses them.
         stamp = partial(session.document.stamper.stamp, state)
         await session.app.jobs.run(f"Saving {path.name}", stamp, can_cancel=False)
     if conversion:
@@ -145,14 +148,16 @@ async def _try_save_as(session: Session) -> bool:
     session.document.require_writable()
     session.close_field()
     document = session.document
-    question = choose_format("Save as: which format?", document.format, " (current)")
+    question = choose_format(
+        "Save as: which format?", document.format, remark_on_first=" (current)"
+    )
     format = await session.ask(question)
     if format is None:
         return False
     if format != document.format:
         conversion = await _convert_and_confirm(session, format)
         return conversion is not None and await save_converted_copy(session, conversion)
-    path = await _ask_path(session, format, document.path or _FIRST_NAME)
+    path = await _ask_path(session, format, document.path or _DEFAULT_PATH)
     return path is not None and await _write(session, path)
 
 
@@ -162,9 +167,9 @@ async def save_converted_copy(session: Session, conversion: Conversion) -> bool:
 
     document, format = session.document, conversion.state.format
     warning = await session.run_job("Converting", partial(overrides_warning, document.state))
-    own = document.path or _FIRST_NAME
-    stem = own.stem.removesuffix(f"-{document.format}")
-    path = await _ask_path(session, format, own.with_stem(f"{stem}-{format}"), warning)
+    current = document.path or _DEFAULT_PATH
+    stem = current.stem.removesuffix(f"-{document.format}")
+    path = await _ask_path(session, format, current.with_stem(f"{stem}-{format}"), warning)
     return path is not None and await _write(session, path, conversion)
 
 
@@ -194,7 +199,7 @@ async def _ask_path(
     question = Ask(
         f"Save as {format}",
         text,
-        str(short_path(suggested)),
+        initial=str(short_path(suggested)),
         check=lambda answer: check_file_path(str(parse_set_path(answer, folder))),
         suggester=PathSuggester(),
     )

@@ -16,10 +16,11 @@ from evalset_tui.ui.dialogs.ask import Ask
 from evalset_tui.ui.dialogs.paragraphs import Read
 from evalset_tui.ui.dialogs.paths import PathSuggester, parse_path
 
-# Opening waits until the set on screen has been saved or discarded: it may be the same file.
+# A set is opened by a function, which is called only after the set on screen has been saved or
+# discarded. Both may be the same file.
 Opener: TypeAlias = Callable[[], Document]
 
-_FIRST_LOOK = 0.5  # seconds; a longer search continues while the list is shown
+_WAIT_FOR_SEARCH = 0.5  # seconds; a longer search continues while the list is shown
 
 
 async def start_in_folder(app: SessionApp) -> None:
@@ -60,8 +61,8 @@ async def pick_set(app: SessionApp) -> Opener | None:
 async def _show_project(app: SessionApp, listing: ProjectListing) -> Choice | None:
     app.run_worker(listing.search, thread=True)
     try:
-        first_look = partial(listing.is_complete.wait, _FIRST_LOOK)
-        await app.jobs.run("Looking for sets", first_look, can_cancel=False)
+        wait_briefly = partial(listing.is_complete.wait, _WAIT_FOR_SEARCH)
+        await app.jobs.run("Looking for sets", wait_briefly, can_cancel=False)
         return await app.ask(ProjectView(listing, can_create=not app.read_only))
     finally:
         listing.stop.set()

@@ -15,7 +15,7 @@ from evalset._base.signals import ENDING_SIGNALS, handle_signals
 from evalset._base.working_folder import remember_working_folder
 from evalset_tui.shell.session import SessionApp
 
-_GRACE = 3.0  # seconds that the app gets to exit after a signal
+_EXIT_TIMEOUT = 3.0  # seconds that the app gets to exit after a signal
 # This turns off the mouse, focus reports, bracketed paste and the keyboard protocol. Then it
 # returns to the main screen and shows the cursor.
 _RESET = b"\x1b[?1000;1003;1006;1015;1004;2004l\x1b[<u\x1b[?1049l\x1b[?7;25h"
@@ -28,27 +28,28 @@ def run_safely(app: SessionApp) -> int:
     """
     remember_working_folder()
     reset_terminal = _terminal_resetter()
-    exit_codes: list[int] = []
+    signal_code: int | None = None
 
     def stop(code: int) -> None:
         _silence_a_closed_terminal()
         if app.session:
             app.session.autosave.flush()
         app.call_later(app.exit)
-        time.sleep(_GRACE)
+        time.sleep(_EXIT_TIMEOUT)
         # The process still runs, so the screen is stuck or waits for $EDITOR.
         if app.session:
             app.session.autosave.flush()
             for cleanup in app.session.cleanups:
-                cleanup()  # nothing else will, after os._exit
+                cleanup()  # os._exit skips the usual cleanup
         reset_terminal()
         abandon_writes()
         os._exit(code)
 
     def on_signal(number: int) -> None:
-        exit_codes.append(128 + number)
-        if len(exit_codes) == 1:
-            threading.Thread(target=stop, args=exit_codes[:1], daemon=True).start()
+        nonlocal signal_code
+        if signal_code is None:  # only the first signal counts
+            signal_code = 128 + number
+            threading.Thread(target=stop, args=[signal_code], daemon=True).start()
 
     with handle_signals(ENDING_SIGNALS, on_signal):
         try:
@@ -56,8 +57,8 @@ def run_safely(app: SessionApp) -> int:
         finally:
             if app.session:
                 app.session.autosave.close()
-    if exit_codes:
-        return exit_codes[0]
+    if signal_code is not None:
+        return signal_code
     crash = app.crash
     if crash is not None:
         is_kept = app.session is not None and app.session.autosave.has_recovery_file

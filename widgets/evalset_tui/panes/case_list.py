@@ -124,14 +124,14 @@ class CasesPane(Container):
         if self.filter.display != cases.is_filter_shown:
             self.filter.display = cases.is_filter_shown
         shown = (len(document.cases), cases.cursor, cases.count)
-        is_edit = document.state is not self._state
+        has_changed = document.state is not self._state
         self._state = document.state
         if shown != self._shown:
             self._shown = shown
             self.lines.reflow()
         else:
             # A key in a field changes one case; the other lines are left as they are.
-            is_typing = is_edit and self._session.field and document.is_typing
+            is_typing = has_changed and self._session.field and document.is_typing
             self.lines.repaint(cases.cursor if is_typing else None)
 
     def _on_typed(self) -> None:

@@ -29,8 +29,8 @@ def clicked_offset(lines: Sequence[str], line: int, cell: int, text: str) -> int
     for length in _SAMPLE_LENGTHS:
         sample = shown[position : position + length]
         # The sample can occur several times. Take the same occurrence in the text.
-        occurrence = sum(start < position for start in _starts(sample, shown))
-        starts = _starts(sample, unspaced)
+        occurrence = sum(start < position for start in _all_starts(sample, shown))
+        starts = _all_starts(sample, unspaced)
         if sample and occurrence < len(starts):
             offset = offsets[starts[occurrence]]
             return offset + 1 if is_after_word else offset
@@ -48,6 +48,6 @@ def _without_spaces(text: str) -> str:
     return "".join(text.split())
 
 
-def _starts(sample: str, text: str) -> list[int]:
+def _all_starts(sample: str, text: str) -> list[int]:
     """List every place where the sample starts in the text, even if they overlap."""
     return [match.start() for match in re.finditer(f"(?={re.escape(sample)})", text)]

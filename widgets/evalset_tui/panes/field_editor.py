@@ -23,7 +23,7 @@ _LONGEST_COLOURED_LINE = 20_000
 class FieldEditor(ExactTextArea):
     _shown: OpenField | None = None
     _columns = 0
-    _placed = Region()
+    _placed_region = Region()
     _opening_click: int | None = None  # the offset in the text of the click that opened the field
     _clicked_screen_y: int | None = None
 
@@ -91,7 +91,7 @@ class FieldEditor(ExactTextArea):
 
     @property
     def wrap_width(self) -> int:
-        """The width is known before the layout, so that the row makes room in the same frame."""
+        """The width to wrap at. It is known before the layout, so the row can grow at once."""
         return max(self._columns - 1, 0) if self.soft_wrap else 0
 
     def height_at(self, columns: int) -> int:
@@ -102,8 +102,8 @@ class FieldEditor(ExactTextArea):
         return self.wrapped_document.height
 
     def place(self, region: Region) -> None:
-        if region != self._placed:
-            self._placed = region
+        if region != self._placed_region:
+            self._placed_region = region
             self.styles.offset = region.offset
             self.styles.width = region.width
             self.styles.height = region.height

@@ -35,7 +35,7 @@ class FieldSlot:
         self.index = 0  # the position of the row that holds the field
         if session.cursor is not None and not self._is_on_top:
             self.index = session.cursor
-        self.row = session.rows[self.index]._replace()  # a copy is laid out again
+        self.row = session.rows[self.index]._replace()  # a new object, so it is laid out again
         self.region = Region()  # the editor's place within that row, which `lines` sets
 
     def lines(self, width: int, pane_height: int, closed_lines: Callable[[Row], Lines]) -> Lines:
@@ -48,7 +48,11 @@ class FieldSlot:
                 below = [(), *closed_lines(row)]
             else:
                 above = closed_lines(row)[:3]
-            row = Row(None, f"{capitalize_first(self._opened.field.title)}  ", label_style="key")
+            row = Row(
+                path=None,
+                label=f"{capitalize_first(self._opened.field.title)}  ",
+                label_style="key",
+            )
         frame, indent = field_frame(row, width, self._opened.is_json)
         above += frame
 

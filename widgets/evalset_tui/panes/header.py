@@ -18,7 +18,7 @@ _SHORT_CASE_NAME = 12
 _DOT: Span = (" · ", "muted")
 
 
-class _HeaderFacts(NamedTuple):
+class _HeaderContent(NamedTuple):
     """What the header says, before it is shortened to fit."""
 
     agent: str
@@ -45,8 +45,8 @@ class HeaderBar(Bar):
         self._agent_name = ""
 
     def redraw(self) -> None:
-        facts = self._facts()
-        fitted = _fit_header(facts, self._session.app.size.width)
+        content = self._read_content()
+        fitted = _fit_header(content, self._session.app.size.width)
         name_spans = [fitted.case_name]
         highlight = self._session.find.highlight
         if highlight and highlight.path is None:  # the match is in the case's name
@@ -54,10 +54,10 @@ class HeaderBar(Bar):
 
             name_spans = spans_with_matches(fitted.case_name, highlight.pattern, highlight.number)
         set_item = BarItem(fitted.set_spans, self._open_set)
-        case_item = BarItem(((facts.case_number, "hotkey"), *name_spans), self._toggle_list)
+        case_item = BarItem(((content.case_number, "hotkey"), *name_spans), self._toggle_list)
         self.show([set_item, case_item, BarItem(fitted.status_spans)])
 
-    def _facts(self) -> _HeaderFacts:
+    def _read_content(self) -> _HeaderContent:
         session, document = self._session, self._session.document
         if self._workspace is not document.workspace:
             agent = document.workspace.agent()
@@ -66,7 +66,7 @@ class HeaderBar(Bar):
         position = document.state.position(document.selection.case)
         count = len(document.cases)
         number = pluralize(count, "case") if position is None else f"{position + 1:,}/{count:,}"
-        return _HeaderFacts(
+        return _HeaderContent(
             agent=self._agent_name,
             set_name=str(document.state.header.get("name") or ""),
             file_name=document.path.name if document.path else "new set",
@@ -85,33 +85,36 @@ class HeaderBar(Bar):
 
 
 @lru_cache(maxsize=1)
-def _fit_header(facts: _HeaderFacts, width: int) -> _FittedHeader:
-    """To fit, drop the set's own name, then shorten the case's name, then drop the agent's."""
-    unsaved = " ● unsaved" if facts.is_unsaved else ""
-    after_file = [(unsaved, "warning"), _DOT, (facts.format, "plain"), _DOT]
-    status_spans: list[Span] = []
-    for status in facts.statuses:
-        status_spans += [_DOT, status]
-    room = width - spans_width(after_file + status_spans) - len(facts.case_number) - 3
+def _fit_header(content: _HeaderContent, width: int) -> _FittedHeader:
+    """Fit the header to a width.
 
-    agent = f"{one_line(facts.agent[:width])} › " if facts.agent else ""
-    file = facts.file_name
+    It first drops the set's name, then shortens the case's name, and then drops the agent's name.
+    """
+    unsaved = " ● unsaved" if content.is_unsaved else ""
+    after_file = [(unsaved, "warning"), _DOT, (content.format, "plain"), _DOT]
+    status_spans: list[Span] = []
+    for status in content.statuses:
+        status_spans += [_DOT, status]
+    room = width - spans_width(after_file + status_spans) - len(content.case_number) - 3
+
+    agent = f"{one_line(content.agent[:width])} › " if content.agent else ""
+    file = content.file_name
     named_file = file
-    if facts.set_name not in ("", facts.agent):
-        named_file = f"{one_line(facts.set_name[:width])} ({file})"
-    case_name = one_line(facts.case_name)
-    least_for_case = min(cell_len(case_name[:width]), _SHORT_CASE_NAME)
+    if content.set_name not in ("", content.agent):
+        named_file = f"{one_line(content.set_name[:width])} ({file})"
+    case_name = one_line(content.case_name)
+    min_case_width = min(cell_len(case_name[:width]), _SHORT_CASE_NAME)
 
     if cell_len(agent + named_file + case_name[:width]) <= room:
         file = named_file
-    elif cell_len(agent) + min(cell_len(file), _SHORT_FILE_NAME) + least_for_case > room:
+    elif cell_len(agent) + min(cell_len(file), _SHORT_FILE_NAME) + min_case_width > room:
         agent = ""
-    file_room = room - least_for_case - cell_len(agent)
+    file_room = room - min_case_width - cell_len(agent)
     file = fit_end(file, max(file_room, min(room, _SHORT_FILE_NAME), 1))
 
     case_room = room - cell_len(agent + file)
     shown_name = ""
-    if case_name and case_room >= least_for_case:
+    if case_name and case_room >= min_case_width:
         shown_name = " " + fit_name(case_name, case_room).rstrip()
     set_spans = ((f" {agent}", "plain"), (file, "strong"), *after_file)
     return _FittedHeader(set_spans, (shown_name, "plain"), tuple(status_spans))

@@ -19,7 +19,7 @@ from evalset_tui.shell.session import PANE_ORDER, Session
 
 _TITLE_MARGIN = 6  # cells for the corners and the lines beside them
 _BORDERS = 2  # lines
-_LEAST_LIST = 3  # lines, enough to say that no case matches
+_MIN_LIST_HEIGHT = 3  # lines, enough to say that no case matches
 _CASES_TAB = ("cases", "Cases")
 _DRAWER_TAB = ("cases", "▾ Cases")  # it opens the list where that is not docked
 _PREVIEW_TAB = ("preview", "Preview")
@@ -64,7 +64,7 @@ class Panes(Container):
         lines = len(self._session.document.cases)
         if self._session.cases.is_filter_shown:
             lines += 1
-        return min(max(lines, _LEAST_LIST) + _BORDERS, self.app.size.height // 2)
+        return min(max(lines, _MIN_LIST_HEIGHT) + _BORDERS, self.app.size.height // 2)
 
     def pane_of(self, widget: Widget) -> str | None:
         for name, frame in self._frames.items():

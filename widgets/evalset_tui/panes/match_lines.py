@@ -11,7 +11,7 @@ from evalset_tui.panes.row_lines import Lines
 from evalset_tui.shell.find_box import FindBox, is_label_searched, is_searched
 from evalset_tui.shell.rows import Row
 
-_RAGGED_EDGE = 4  # cells; a line that is shorter by more than this was not cut in a word
+_WRAP_TOLERANCE = 4  # cells; a line that ends this near the edge may have been cut in a word
 _MOST_MARKED = 1000  # matches in one row, on each side of the current match
 
 
@@ -66,7 +66,7 @@ class _JoinedLines:
 def _ends_with_line_break(line: tuple[Span, ...], width: int) -> bool:
     """Guess whether the text has a line break here, and was not only wrapped."""
     drawn = "".join(text for text, _ in line)
-    return not drawn.endswith(" ") and cell_len(drawn) < width - _RAGGED_EDGE
+    return not drawn.endswith(" ") and cell_len(drawn) < width - _WRAP_TOLERANCE
 
 
 class MatchMarker:

@@ -46,10 +46,10 @@ class Outline(CursorView):
     # Taking the focus would close the field, and move the rows, before the click ends.
     FOCUS_ON_CLICK = False
 
-    def __init__(self, session: Session, field: Callable[[], FieldEditor]) -> None:
+    def __init__(self, session: Session, get_editor: Callable[[], FieldEditor]) -> None:
         super().__init__()
         self._session = session
-        self._get_editor = field
+        self._get_editor = get_editor
         self._to_reveal = session.to_reveal
         self._marker: MatchMarker | None = None
         self._slot: FieldSlot | None = None
@@ -205,7 +205,7 @@ class Outline(CursorView):
             self.jump(0 if step < 0 else self._blocks.starts[session.cursor])
 
     def _scroll_in_tall_row(self, index: int, step: int) -> bool:
-        """Scroll through a row that is taller than the pane. Return False if none of it is left."""
+        """Scroll through a row that is taller than the pane. Return False at the row's end."""
         start, stop = self._blocks.starts[index : index + 2]
         if stop - start <= self.height:
             return False
@@ -267,7 +267,7 @@ class Outline(CursorView):
         self._pressed_at = Offset(event.x, self.top + event.y)
 
     def _open_at_click(self, event: events.Click) -> bool:
-        """Open the field of a row whose text was clicked. Return False for any other click."""
+        """Open the field of a row whose text was clicked. Return whether the click was handled."""
         line = self.top + event.y
         if line >= self.line_count() or (event.chain > 1 and self._clicked_a_button):
             return False
@@ -327,16 +327,18 @@ class Outline(CursorView):
         clicked = session.rows[index]
         session.enter("outline", keep_drawer=True)
         rows = session.rows
-        alike = [other for other, row in enumerate(rows) if _looks_the_same(row, clicked)]
-        if not alike:
+        similar_indexes = [other for other, row in enumerate(rows) if _looks_the_same(row, clicked)]
+        if not similar_indexes:
             return False
-        with_same_path = [other for other in alike if rows[other].path == clicked.path]
-        session.select_row(min(with_same_path or alike, key=lambda other: abs(other - index)))
+        with_same_path = [other for other in similar_indexes if rows[other].path == clicked.path]
+        session.select_row(
+            min(with_same_path or similar_indexes, key=lambda other: abs(other - index))
+        )
         return True
 
 
 def _cell_in_text(lines: Lines, place: Offset) -> int:
-    """Count cells from the start of the row's text. The label and the margin are below 0."""
+    """Count cells from the start of the row's text. In the label, the result is negative."""
     label, _ = lines[place.y][0]
     return place.x - _GUTTER - cell_len(label)
 

@@ -72,7 +72,7 @@ class PreviewLines(LineView, can_focus=True):
         self._text = lines
 
     def follow(self, piece: int, place: _PreviewPlace, typed: str | None, *, is_new: bool) -> None:
-        """Mark a place in a piece. Keep in sight the end of `typed`, or else the place's spot."""
+        """Mark a place in a piece, and scroll to the end of `typed` or else to the place's spot."""
         block = self._blocks.block(piece)
         start = self._blocks.span(piece).start
         rows = block.rows_of(place.area)
@@ -168,7 +168,7 @@ class PreviewPane(Container):
         shown = (selection.case, selection, document.state, document.saved, mode, typed)
         if shown == self._shown and not force:
             return
-        is_new = shown[:1] != self._shown[:1]
+        is_new = self._is_new_subject(shown)
         if is_new:
             self._block_memo = Memo()
             self.lines.jump(0)
@@ -180,6 +180,10 @@ class PreviewPane(Container):
                 typed = write(typed).removesuffix('"')  # it is the start of a JSON string
             self.lines.follow(piece, place, typed, is_new=is_new)
         self.lines.repaint()
+
+    def _is_new_subject(self, shown: tuple[object, ...]) -> bool:
+        """Return whether `shown` is about another case or explanation than before."""
+        return not self._shown or shown[0] != self._shown[0]
 
     def _show_case(
         self, options: PreviewOptions, show_whole: bool
@@ -212,7 +216,7 @@ class PreviewPane(Container):
         self._losses_box.display = False
         self._shown_losses = None
         self.lines.show_text(list(paragraph_lines(explanation.paragraphs, self.width)))
-        if shown[:1] != self._shown[:1]:
+        if self._is_new_subject(shown):
             self.lines.jump(0)
         self._shown = shown
         self.lines.repaint()
@@ -256,12 +260,12 @@ def _place_of_row(
     if row.turn is not None:
         return _place_of_turn(row.turn, row.part or Part(), target)
     path = row.path
-    moves = [
+    path_changes = [
         (source.response.path, target.response.path),
         (source.output.path, target.output.path),
         (source.behavior.path, target.behavior.path),
     ]
-    for old, new in moves:
+    for old, new in path_changes:
         if path[: len(old)] == old:
             path = (*new, *path[len(old) :])
             break

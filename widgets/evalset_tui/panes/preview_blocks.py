@@ -74,12 +74,12 @@ class JsonBlock:
         return len(self.rows)
 
     def rows_of(self, path: JsonPath) -> range:
-        """Return the rows of a path in the case. The path lies in this block, or it opens here."""
+        """Return the rows of the value at a path of the case. The value starts in this block."""
         place = self._locate(path[len(self.path) :])
         return range(self._row_at(place.start), self._row_at(place.stop - 1) + 1)
 
     def row_after(self, path: JsonPath, typed: str) -> int:
-        """Return the row on which `typed` ends. It is the start of the JSON at `path`."""
+        """Return the row on which `typed` ends. `typed` is the first part of the JSON at `path`."""
         place = self._locate(path[len(self.path) :])
         # The two texts differ in their spacing, so only the other characters are counted.
         remaining = len("".join(typed.split()))
@@ -120,10 +120,13 @@ class PreviewLayout:
         target: JsonPath,
         show_whole: bool,
     ) -> None:
-        """The `target` is never in a folded copy. With `show_whole`, it is not cut short either."""
+        """Cut a case into pieces.
+
+        The value at `target` is never folded. With `show_whole`, it is not shortened either.
+        """
         self._whole = target if show_whole else None
         self.pieces: list[JsonPiece] = []
-        self._places: dict[JsonPath, int] = {}  # the index of each path's first piece
+        self._piece_indexes: dict[JsonPath, int] = {}  # the index of each path's first piece
         self._memo = memo
         self._message_lists: dict[JsonPath, bool] = {}  # True where the messages are v1
         self._repeats: dict[JsonPath, str] = {}  # the evaluator that has the same value earlier
@@ -131,9 +134,9 @@ class PreviewLayout:
             self._find_message_lists(view)
             if not options.unfolded:
                 self._find_repeats(view, target)
-        self._opened: set[JsonPath] = {()}  # the objects that are cut into several pieces
+        self._split_objects: set[JsonPath] = {()}  # each is cut into several pieces
         for path in [*self._message_lists, *self._repeats]:
-            self._opened.update(path[:depth] for depth in range(len(path)))
+            self._split_objects.update(path[:depth] for depth in range(len(path)))
         if options.hide_ids and isinstance(case, dict):
             case = without(case, *CASE_STAMPS)
         self._add(case, (), label="", comma="")
@@ -142,7 +145,7 @@ class PreviewLayout:
         """Find the piece that holds a path, or else the one that opens its nearest parent."""
         for depth in range(len(path), 0, -1):
             parent = path[:depth]
-            place = self._places.get(parent)
+            place = self._piece_indexes.get(parent)
             if place is None:
                 continue
             if depth < len(path) and parent in self._message_lists:
@@ -165,21 +168,21 @@ class PreviewLayout:
         """Find the criteria, or else their expected outputs, that equal earlier ones."""
         criteria = view.criteria
         seen: list[tuple[str, Json]] = []  # each value, with the evaluator that has it
-        for owner, entry in criteria.entries.items():
-            entry_path = criteria.path(owner)
+        for evaluator_id, entry in criteria.entries.items():
+            entry_path = criteria.path(evaluator_id)
             for path in [entry_path, (*entry_path, OUTPUT)]:
                 item = get_at(entry, path[2:])  # the first two steps lead to the entry
                 if not item or not isinstance(item, dict):
                     continue
-                first_owner = _first_owner(item, seen)
+                first_evaluator = _first_evaluator_with(item, seen)
                 holds_target = target[: len(path)] == path
-                if first_owner is not None and not holds_target:
-                    self._repeats[path] = first_owner
+                if first_evaluator is not None and not holds_target:
+                    self._repeats[path] = first_evaluator
                     break
-                seen.append((owner, item))
+                seen.append((evaluator_id, item))
 
     def _add(self, value: Json, path: JsonPath, label: str, comma: str) -> None:
-        self._places[path] = len(self.pieces)
+        self._piece_indexes[path] = len(self.pieces)
         depth = len(path)
         if path in self._repeats:
             self._add_line(f"{label}{{ … same as {write(self._repeats[path])} }}{comma}", depth)
@@ -187,7 +190,7 @@ class PreviewLayout:
             self._add_line(label + "[", depth)
             self.pieces += self._messages(value, path)
             self._add_line("]" + comma, depth)
-        elif value and isinstance(value, dict) and path in self._opened:
+        elif value and isinstance(value, dict) and path in self._split_objects:
             self._add_line(label + "{", depth)
             for number, (key, item) in enumerate(value.items(), 1):
                 item_comma = "," if number < len(value) else ""
@@ -224,7 +227,10 @@ class PreviewLayout:
         return self._whole[len(path) :]
 
     def _reuse_lists(self, exchanges: list[Json]) -> list[Json]:
-        """Reuse the last exchange lists where they hold the same messages, so the memo hits."""
+        """Replace each exchange with the last layout's list, if that has the same messages.
+
+        The memo compares by identity, so it can then reuse the exchange's piece.
+        """
         # The memo gives the same list each time, so that list lasts from one layout to the next.
         [previous] = self._memo.each("exchanges", [None], lambda *_: list[Json]())
         if len(previous) == len(exchanges):
@@ -243,10 +249,10 @@ def _line_piece(text: str) -> JsonPiece:
     return JsonPiece(path=None, value=None, label=text)
 
 
-def _first_owner(item: Json, seen: list[tuple[str, Json]]) -> str | None:
-    for owner, earlier in seen:
+def _first_evaluator_with(item: Json, seen: list[tuple[str, Json]]) -> str | None:
+    for evaluator_id, earlier in seen:
         if equal(earlier, item):
-            return owner
+            return evaluator_id
     return None
 
 

@@ -46,11 +46,11 @@ def row_lines(row: Row, width: int, unfolded: bool, draft: str | None, fold_key:
 def field_frame(row: Row, width: int, is_json: bool) -> tuple[Lines, int]:
     """Lay out a row up to the first line of its open field. Also return the field's column."""
     indent = _end_of_label(row)
-    crowds_json = is_json and bool(row.label) and indent > width // 4
+    is_too_narrow_for_json = is_json and bool(row.label) and indent > width // 4
     if row.rule:
         indent = row.indent
         lines = [*_heading(row, width), ()]
-    elif _has_long_label(row, width) or crowds_json:  # the field starts below the label
+    elif _has_long_label(row, width) or is_too_narrow_for_json:  # the field starts below the label
         indent = row.indent + 2
         lines = _labelled(row, width, indent, [(), ()])
     else:
@@ -149,14 +149,14 @@ def _prose(text: str, style: str, width: int, limit: int | None, fold_key: str) 
 
 
 def _json(whole: Json, width: int, limit: int | None, fold_key: str) -> Lines:
-    value = whole if limit is None else abridged(whole, 100)
+    value = whole if limit is None else abridged(whole, room=100)
     text = CompactJson(unpacked(value), width, dense=False).text
     lines = [json_spans(line, width) for line in wrap_json(text, width)]
     return _folded(lines, limit, fold_key, complete=value is whole)
 
 
 def _folded(lines: Lines, limit: int | None, fold_key: str, complete: bool) -> Lines:
-    """Keep `limit` lines, and say that there are more. They are counted only if `complete`."""
+    """Keep `limit` lines, and say that there are more. Give their number only if `complete`."""
     if limit is None or (complete and len(lines) <= limit + 1):
         return lines
     more = pluralize(len(lines) - limit, "more line") if complete else "more"

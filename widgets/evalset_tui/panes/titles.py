@@ -41,7 +41,7 @@ def preview_title(session: Session, path: JsonPath, room: int) -> Content:
     is_current = session.pane == "preview"
     if session.explanation:
         name = fit(session.explanation.title, room).rstrip()
-        return _path_title(name, name, (), is_current, room)
+        return _path_title(name, short_name=name, path=(), is_current=is_current, room=room)
     format = session.preview.format
     if format == session.document.format:
         name = f"{format} JSON"

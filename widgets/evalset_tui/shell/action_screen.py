@@ -48,10 +48,11 @@ class ActionScreen(Screen[Answer]):
         self.notice = Notice()
         self.footer = Bar()
         self._hints: dict[object, list[_FooterHint]] = {}  # cached by scope and labels
-        self._footer_for: object = None  # the hints and the width that the footer shows
+        self._drawn_footer: object = None  # the hints and the width that the footer shows
 
     @property
     def scope(self) -> str:
+        """The scope that has the focus. By default, it is the first one in `FOOTER`."""
         return next(iter(self.FOOTER))
 
     @property
@@ -103,14 +104,14 @@ class ActionScreen(Screen[Answer]):
         self.call_after_refresh(self.redraw)
 
     def draw_footer(self, labels: tuple[tuple[str, str], ...] = ()) -> None:
-        """Show the hints that are useful now. `labels` has other texts for some action ids."""
+        """Show the hints that are useful now. `labels` overrides their texts, by action id."""
         scope, target = self.scope, self.target
         if (scope, labels) not in self._hints:
             self._hints[scope, labels] = self._make_hints(scope, dict(labels))
         useful = [hint for hint in self._hints[scope, labels] if hint.action.is_useful(target)]
         width = self.app.size.width
-        if (useful, width) != self._footer_for:
-            self._footer_for = (useful, width)
+        if (useful, width) != self._drawn_footer:
+            self._drawn_footer = (useful, width)
             self.footer.show(_arrange(useful, width))
 
     def _make_hints(self, scope: str, labels: dict[str, str]) -> list[_FooterHint]:
@@ -134,18 +135,19 @@ class ActionScreen(Screen[Answer]):
 
 def _arrange(hints: list[_FooterHint], width: int) -> list[BarItem]:
     """Lay out as many hints as fit, in their order. The main hints have fixed places."""
-    waiting = sorted(hints, key=lambda hint: hint.action.id not in _ALWAYS_SHOWN)[:_MOST_HINTS]
+    # The hints that are always shown go first, so that they get room.
+    unplaced = sorted(hints, key=lambda hint: hint.action.id not in _ALWAYS_SHOWN)[:_MOST_HINTS]
     left: list[BarItem] = []
-    for key, slot in _LEFT_SLOTS.items():
-        if hint := _hint_for_slot(waiting, key, slot):
-            waiting.remove(hint)
-            left += [hint.item, gap(slot - hint.width)]
+    for key, slot_width in _LEFT_SLOTS.items():
+        if hint := _hint_for_slot(unplaced, key, slot_width):
+            unplaced.remove(hint)
+            left += [hint.item, gap(slot_width - hint.width)]
         else:
-            left.append(gap(slot))
+            left.append(gap(slot_width))
 
     room = width - sum(item.width for item in left)
     right: dict[str, BarItem] = {}
-    for hint in waiting:
+    for hint in unplaced:
         if hint.width > room:
             continue
         room -= hint.width
@@ -157,13 +159,13 @@ def _arrange(hints: list[_FooterHint], width: int) -> list[BarItem]:
     return [*left, gap(room), *right_items]
 
 
-def _hint_for_slot(hints: list[_FooterHint], key: str, slot: int) -> _FooterHint | None:
+def _hint_for_slot(hints: list[_FooterHint], key: str, slot_width: int) -> _FooterHint | None:
     """Return the key's hint. If it has none, return a hint that fits and has no fixed place."""
     for hint in hints:
         if hint.key == key:
             return hint
     for hint in hints:
         has_place = hint.key in _LEFT_SLOTS or hint.action.id in _RIGHT_HINTS
-        if not has_place and hint.width <= slot:
+        if not has_place and hint.width <= slot_width:
             return hint
     return None

@@ -25,8 +25,8 @@ class Action(NamedTuple, Generic[Target]):
     """One entry in the table that the keymap, the footer, the palette and the help all read."""
 
     id: str  # Users write it in their settings, so it never changes.
-    # The default keys are separated by spaces. None takes the keys of the other action that has
-    # this id. A printable key never runs an action while text is being typed.
+    # The default keys, separated by spaces. With None, the action shares the keys of another action
+    # that has the same id. A printable key never runs an action while text is being typed.
     keys: str | None
     title: str
     run: Callable[[Target], HandlerResult]
@@ -40,8 +40,8 @@ class Action(NamedTuple, Generic[Target]):
     # still runs it, so that it can say why it does not apply.
     applies: Callable[[Target], object] | None = None
     words: str = ""  # The palette and the help also search these names, separated by commas.
-    # Actions on different screens may share a key only if they are the same idea. They must then
-    # have the same id or the same meaning, such as "close".
+    # Actions on different screens may share a key only if they have the same id, or the same
+    # `meaning`, such as "close".
     meaning: str = ""
     is_edit: bool = False  # It changes the set or a file, so read-only mode does not offer it.
     # It removes, overwrites or sends something, so an inexact search never lists it first.

@@ -17,9 +17,11 @@ if TYPE_CHECKING:
     from evalset._features.llm.endpoint import Endpoint
     from evalset._features.runs.run import Run
 
+_TYPE_A_NAME = ""  # the answer for an entry point that is not listed
 
-async def wait_for(run: Run, should_stop: Callable[[], bool] = bool) -> bool:
-    """Follow a run without blocking the screen. False if `should_stop` ended the wait."""
+
+async def wait_for(run: Run, should_stop: Callable[[], bool] = lambda: False) -> bool:
+    """Wait for a run without blocking the screen. Return False if `should_stop` ended the wait."""
     from evalset._features.runs.run import POLL_SECONDS
 
     while not should_stop():
@@ -42,12 +44,12 @@ class AgentRunner:
 
     async def _close_with_the_set(self) -> None:
         try:
-            await asyncio.Event().wait()
+            await asyncio.Event().wait()  # It is never set. Closing the set cancels this wait.
         finally:
             self.warm.close()
 
     def prepare(self) -> None:
-        """Start importing the SDK now, for a run that is about to be asked for."""
+        """Start importing the SDK now, because the user will probably start a run soon."""
         from evalset._features.runs.runner import find_runner
 
         self.warm.prepare(find_runner(self._session.document.workspace.run_folder()))
@@ -62,7 +64,7 @@ class AgentRunner:
     def own_model(
         self, cases: Sequence[DocumentCase], evaluators: Collection[str]
     ) -> Endpoint | None:
-        """Find the user's own model, if these cases and evaluators are to use one."""
+        """Return the user's own model, if these cases and evaluators need it."""
         from evalset._features.runs.own_model import ModelChoice, find_own_model
 
         choice = ModelChoice(self.judge_model)
@@ -91,15 +93,17 @@ class AgentRunner:
         session, document = self._session, self._session.document
         if document.path is None:
             raise EvalSetError("Save the set in its agent's project first.")
-        names = document.workspace.entry_points({} if always_ask else document.state.header)
+        # With an empty header, all entry points are listed, even if the set selects one.
+        header = {} if always_ask else document.state.header
+        names = document.workspace.entry_points(header)
         if len(names) == 1 and not always_ask:
             return names[0]
-        name: str | None = ""
+        name: str | None = _TYPE_A_NAME
         if names:
             options = [Option(known, known) for known in names]
-            options.append(Option("Another…", ""))
+            options.append(Option("Another…", _TYPE_A_NAME))
             name = await session.ask(Choose("Run which entry point?", options))
-        if name == "":
+        if name == _TYPE_A_NAME:
             name = await self._ask_entry_point(found_any=bool(names))
         self._chosen_entry_point = name or self._chosen_entry_point
         return name or None

@@ -46,7 +46,7 @@ _READ_ONLY = "This set was opened with --read-only. To change it, open it again 
 
 class BaseApp(QuietCrashApp, Generic[SessionType]):
     TITLE = "evalset"
-    ENABLE_COMMAND_PALETTE = False  # ours lists the action table
+    ENABLE_COMMAND_PALETTE = False  # evalset has its own palette
 
     def __init__(
         self, groups: Mapping[str, Sequence[Action[Any]]], folder: Path | None, read_only: bool
@@ -121,9 +121,9 @@ class BaseApp(QuietCrashApp, Generic[SessionType]):
     def copy(self, text: str) -> bool:
         """Copy text through both the terminal and the system's clipboard.
 
-        Return False if only the terminal could be asked. It never says whether it copied.
+        Return False if the system's clipboard failed. A terminal never reports whether it copied.
         """
-        text = text.encode("utf-8", "replace").decode()
+        text = text.encode("utf-8", "replace").decode()  # replaces lone surrogates
         super().copy_to_clipboard(text)
         return clipboard.copy(text)
 
@@ -186,7 +186,7 @@ class NoControlCharacters(LineFilter):
 
 
 class Preferences(NamedTuple):
-    """The settings that shape the screen."""
+    """The settings for the look of the screen and for the keys."""
 
     theme: str | None
     right_pane: RightPane
@@ -200,9 +200,13 @@ def load_preferences(actions: Sequence[Action[Any]], themes: Collection[str]) ->
         if settings.theme is not None and settings.theme not in themes:
             known = ", ".join(sorted(themes))
             raise settings.error("theme", f'there is no theme "{settings.theme}"; try {known}')
-        return Preferences(settings.theme, settings.right_pane, Keymap(actions, settings), None)
+        return Preferences(
+            settings.theme, settings.right_pane, Keymap(actions, settings), error=None
+        )
     except EvalSetError as error:
-        return Preferences(None, "preview", Keymap(actions, Settings()), error)
+        return Preferences(
+            theme=None, right_pane="preview", keymap=Keymap(actions, Settings()), error=error
+        )
 
 
 def remember_setting(name: str, value: str) -> None:

@@ -39,7 +39,7 @@ class LastScore(NamedTuple):
 
     score: str
     reason: str
-    stale_reason: str  # why that may no longer hold, such as "the case was edited"
+    stale_reason: str  # why the score may be out of date, such as "the case was edited"
 
 
 class BaseSession:
@@ -50,9 +50,8 @@ class BaseSession:
         self.last_notice = ("", "plain")  # what `say` showed last, and in which style
 
         # Features add to these lists. Every refresh calls them, so they must be quick.
-        self.notes: list[
-            Callable[[DocumentCase | None], list[RowNote]]
-        ] = []  # None asks about the set
+        # A function in `notes` returns the notes about a case, or about the set if it gets None.
+        self.notes: list[Callable[[DocumentCase | None], list[RowNote]]] = []
         self.extra_rows: list[Callable[[], list[Row]]] = []  # shown under what the case expects
         self.badges: list[Callable[[DocumentCase], Span | None]] = []
         self.statuses: list[Callable[[], Span | None]] = []
@@ -91,6 +90,7 @@ class BaseSession:
         self._catalog = self._catalog or AgentCatalog(self.document)
         self._catalog.project = self.document.workspace.agent()
         steps = self._catalog.scan()
+        # Scan a small amount now. If more is left, the same scan continues in the background.
         if any(cost > _CATALOG_AT_ONCE for cost in accumulate(steps)):
             self.start("catalog", partial(self.app.jobs.when_idle, steps))
         return self._catalog
@@ -115,7 +115,7 @@ class BaseSession:
         return result
 
     async def edit_in_job(self, title: str, work: Callable[[Transaction], T]) -> T:
-        """Work out a slow edit in a job, and apply it as one undo step."""
+        """Compute a slow edit in a job, and apply it as one undo step."""
         prepared = Transaction(self.document.state, self.document.selection)
         result = await self.run_job(title, partial(work, prepared))
         with self.document.edit(title) as transaction:

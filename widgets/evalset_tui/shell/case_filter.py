@@ -19,36 +19,36 @@ def open_filter(session: Session) -> None:
 
 def set_filter(session: Session, text: str) -> None:
     """Show the cases that match. In a large set, matches by text come after those by name."""
-    listed = session.cases
+    case_list = session.cases
     cases = session.document.cases
-    listed.query = text
-    listed.is_searching = False
+    case_list.query = text
+    case_list.is_searching = False
     query = text.strip()
     if not query:
-        _show(session, None)
+        _show(session, keys=None)
         return
-    keys = listed.search.by_name(query, cases)
-    steps = listed.search.by_text(query, cases, keys)
-    listed.is_searching = len(cases) > _SEARCHED_AT_ONCE or not advance(steps, _SECONDS_AT_ONCE)
+    keys = case_list.search.by_name(query, cases)
+    steps = case_list.search.by_text(query, cases, keys)  # Each step adds its matches to `keys`.
+    case_list.is_searching = len(cases) > _SEARCHED_AT_ONCE or not advance(steps, _SECONDS_AT_ONCE)
     _show(session, keys.copy())
 
     async def finish() -> None:
         await session.app.jobs.when_idle(steps)
-        if listed.is_searching and listed.query == text:
-            listed.is_searching = False
+        if case_list.is_searching and case_list.query == text:
+            case_list.is_searching = False
             _show(session, keys, keep_selection=True)
 
-    if listed.is_searching:
+    if case_list.is_searching:
         session.start("filter", finish)
 
 
 def filter_to(session: Session, keys: Sequence[CaseKey], label: str) -> None:
     """Go to the list and show these cases, as if `label` had been typed."""
     session.enter("cases")
-    listed = session.cases
-    listed.query = label
-    listed.is_filter_shown = True
-    listed.is_searching = False
+    case_list = session.cases
+    case_list.query = label
+    case_list.is_filter_shown = True
+    case_list.is_searching = False
     _show(session, keys)
 
 
@@ -56,8 +56,8 @@ def _show(
     session: Session, keys: Sequence[CaseKey] | None, *, keep_selection: bool = False
 ) -> None:
     session.cases.show_only(keys)
-    keeps_selection = keep_selection and session.cases.cursor is not None
-    if keys and not keeps_selection:
+    is_selection_listed = session.cases.cursor is not None
+    if keys and not (keep_selection and is_selection_listed):
         session.select(keys[0])
     else:
         session.refresh()

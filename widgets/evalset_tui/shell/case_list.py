@@ -8,10 +8,10 @@ from evalset._document.document import Document
 from evalset._document.search import CaseSearch
 from evalset._document.state import CaseKey, DocumentCase
 
-_MEASURED = 200  # only the names of this many cases decide the width
+_MEASURED_CASES = 200  # only the names of this many cases decide the width
 _NARROWEST = 26
 _WIDEST = 70
-_BESIDE_A_NAME = 9  # columns for borders, gutters and a badge
+_EXTRA_COLUMNS = 9  # columns for borders, gutters and a badge
 
 
 class CaseList:
@@ -28,8 +28,8 @@ class CaseList:
     def measure(self) -> None:
         """Set `width` to the number of columns that the names need."""
         cases = self._document.cases
-        names = (cell_len(case.label[:_WIDEST]) for case in cases[:_MEASURED])
-        wanted = max(names, default=0) + len(str(len(cases))) + _BESIDE_A_NAME
+        names = (cell_len(case.label[:_WIDEST]) for case in cases[:_MEASURED_CASES])
+        wanted = max(names, default=0) + len(str(len(cases))) + _EXTRA_COLUMNS
         self.width = max(_NARROWEST, min(wanted, _WIDEST))
 
     def clear_filter(self) -> None:
@@ -64,7 +64,7 @@ class CaseList:
         return case
 
     def follow_document(self) -> None:
-        """Clear the filter when cases come or go, or when a hidden one is selected."""
+        """Clear the filter when cases are added or removed, or when a hidden case is selected."""
         state = self._document.state
         has_changed = (
             self._known_count != len(state.cases) or self._known_list is not state.case_list

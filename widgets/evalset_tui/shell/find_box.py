@@ -22,7 +22,7 @@ class Highlight(NamedTuple):
     def choose(self, found: list[range]) -> range | None:
         """Pick this match among those found in the row as it is drawn, or in its field.
 
-        It counts from the end, because only the start of a row has text that is not the user's.
+        It counts from the end, because a label at the start of a drawn row can add matches.
         """
         index = len(found) - self.total + self.number
         return found[index] if index >= 0 else None
@@ -38,7 +38,7 @@ class FindBox:
         self.state: State | None = None  # the state in which the highlight was found
 
     def follow(self, document: Document) -> None:
-        """Once the box is closed, remove the highlight when the user edits or moves on."""
+        """If the box is closed, remove the highlight after an edit or a change of selection."""
         if self.highlight is None or self.is_open:
             return
         selection = document.selection

@@ -19,7 +19,7 @@ from evalset_tui.ui.typeahead import Typeahead
 
 T = TypeVar("T")
 TICK = 0.3  # seconds until a job shows itself, and between its updates
-_SLICE = 0.002  # seconds of background work at a time
+_SLICE_SECONDS = 0.002  # seconds of background work at a time
 _QUIET_AFTER_KEY = 0.25  # seconds without background work after each key
 
 
@@ -36,7 +36,7 @@ class _Job:
     is_shown: bool = False
     is_cancelled: bool = False
     worker: Worker[Any] | None = None
-    clock: asyncio.TimerHandle | None = None
+    timer: asyncio.TimerHandle | None = None
 
     def report(self, text: str) -> None:
         """Note the job's progress. A thread cannot be killed, so a cancelled job stops here."""
@@ -53,22 +53,22 @@ class Jobs:
         self._typeahead = typeahead
         self._keymap = keymap
         self._say = say
-        self._waited_for: list[_Job] = []
+        self._running: list[_Job] = []
 
-    def call(self, handler: Callable[[], HandlerResult], then: Callable[[], None]) -> None:
-        """Run a handler and show its error. If it is async, it continues in a worker."""
+    def call(self, handler: Callable[[], HandlerResult], afterwards: Callable[[], None]) -> None:
+        """Run a handler, show its error, and call `afterwards`. An async one runs in a worker."""
 
-        async def finish(rest: Awaitable[None]) -> None:
+        async def finish(pending: Awaitable[None]) -> None:
             with self._errors_shown():
-                await rest
-            then()
+                await pending
+            afterwards()
 
         with self._errors_shown():
-            rest = handler()
-            if rest is not None:
-                self._app.run_worker(finish(rest))
+            pending = handler()
+            if pending is not None:
+                self._app.run_worker(finish(pending))
                 return
-        then()
+        afterwards()
 
     def start(self, name: str, work: Callable[[], Awaitable[None]]) -> Worker[None]:
         """Start work in the background, in place of any with the same name."""
@@ -97,8 +97,8 @@ class Jobs:
 
         worker = self._app.run_worker(on_thread, description=title, thread=True)
         job.worker = worker
-        job.clock = asyncio.get_running_loop().call_later(TICK, self._show, job)
-        self._waited_for.append(job)
+        job.timer = asyncio.get_running_loop().call_later(TICK, self._show, job)
+        self._running.append(job)
         try:
             with self._typeahead.held():
                 result: T | Exception = await worker.wait()
@@ -106,8 +106,8 @@ class Jobs:
             job.is_cancelled = True
             raise JobCancelledError from None
         finally:
-            self._waited_for.remove(job)
-            job.clock.cancel()
+            self._running.remove(job)
+            job.timer.cancel()
             if job.is_shown:
                 self._say("", "plain")
         if isinstance(result, Exception):
@@ -116,21 +116,21 @@ class Jobs:
 
     @property
     def can_cancel(self) -> bool:
-        """Whether a shown job can be cancelled. An earlier key was meant for something else."""
-        return any(job.can_cancel and job.is_shown for job in self._waited_for)
+        """Whether a job can be cancelled. It must be shown, or the key was not meant for it."""
+        return any(job.can_cancel and job.is_shown for job in self._running)
 
     def cancel(self) -> None:
         self._typeahead.discard()  # those keys were meant for the job's result
-        for job in self._waited_for:
+        for job in self._running:
             if job.can_cancel and job.worker:
                 job.worker.cancel()
 
     async def when_idle(self, steps: Iterator[object]) -> None:
         """Take steps a few milliseconds at a time, while nobody types and no job runs."""
         while True:
-            wait = self._typeahead.last_busy + _QUIET_AFTER_KEY - time.monotonic()
-            await asyncio.sleep(0.02 if wait > 0 or self._waited_for else 0)
-            if wait <= 0 and not self._waited_for and advance(steps, _SLICE):
+            is_typing = time.monotonic() - self._typeahead.last_busy < _QUIET_AFTER_KEY
+            await asyncio.sleep(0.02 if is_typing or self._running else 0)
+            if not is_typing and not self._running and advance(steps, _SLICE_SECONDS):
                 return
 
     def _show(self, job: _Job) -> None:
@@ -139,7 +139,7 @@ class Jobs:
         seconds = round(time.monotonic() - job.started)
         job.is_shown = True
         self._say(f"{job.text}… {seconds} s{advice}", "plain")
-        job.clock = asyncio.get_running_loop().call_later(TICK, self._show, job)
+        job.timer = asyncio.get_running_loop().call_later(TICK, self._show, job)
 
     @contextmanager
     def _errors_shown(self) -> Iterator[None]:

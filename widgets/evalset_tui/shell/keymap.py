@@ -32,7 +32,8 @@ class Keymap:
 
     def actions(self, scopes: frozenset[str]) -> list[Action[Any]]:
         """Return the actions that work in any of the scopes, in the order of the table."""
-        wanted = scopes if scopes & (EDITOR | JOB) else scopes | OTHER_SCREENS
+        is_other_screen = scopes.isdisjoint(EDITOR | JOB)
+        wanted = scopes | OTHER_SCREENS if is_other_screen else scopes
         return [action for action in self._actions if action.scopes & wanted]
 
     def action(self, action_id: str, scopes: frozenset[str]) -> Action[Any]:
@@ -41,14 +42,14 @@ class Keymap:
     def keys(self, action_id: str, scope: str = "") -> list[str]:
         """List an action's keys in a scope. The default scope is the editor's panes.
 
-        People start typing on a selected row as if its field were open. So a single character
-        counts in the panes only if the user's settings chose it, and never where text is typed.
+        A key that is a single character is left out where text is typed. It is left out in the
+        panes too, unless the user's settings chose it, because people often start typing there.
         """
         keys = self._keys[action_id]
         if scope in _TYPING_SCOPES:
             return [key for key in keys if not is_printable(key)]
-        places = {scope} if scope else self._scopes[action_id]
-        if places & PANES and action_id not in self._remapped:
+        scopes = {scope} if scope else self._scopes[action_id]
+        if scopes & PANES and action_id not in self._remapped:
             return [key for key in keys if len(key) > 1]
         return keys
 
@@ -105,13 +106,13 @@ class Keymap:
                 if other == name or not shared:
                     continue
                 if other not in settings.keys:
-                    if self._places(name) & self._places(other):
+                    if self._expanded_scopes(name) & self._expanded_scopes(other):
                         self._keys[other] = [key for key in self._keys[other] if key not in shared]
                 elif scopes[other] & scopes[name]:
                     message = f'"{min(shared)}" is given to both "{name}" and "{other}"'
                     raise settings.error(name, message)
 
-    def _places(self, action_id: str) -> set[str]:
+    def _expanded_scopes(self, action_id: str) -> set[str]:
         """Return an action's scopes, and add the screens that `OTHER_SCREENS` stands for."""
         scopes = self._scopes[action_id]
         if scopes.isdisjoint(OTHER_SCREENS):
@@ -136,6 +137,6 @@ def _unknown_action_text(name: str, action_ids: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     text = f'there is no action "{name}"'
-    if similar := get_close_matches(name, action_ids, 1):
+    if similar := get_close_matches(name, action_ids, n=1):
         text += f'; did you mean "{similar[0]}"?'
     return text

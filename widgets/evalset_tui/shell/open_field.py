@@ -33,6 +33,7 @@ class OpenField:
 
     def type(self, text: str) -> None:
         if not self._document.continues(self._undo_group):
+            # A new undo step begins, for example after a save. It starts from the current value.
             self.field = self.current()
         self.problem = type_into(self._document, self.field, text, self._undo_group, self._memo)
         self.text = text

@@ -7,8 +7,8 @@ cases is docked on its left. Otherwise the list shares the column on its right w
 from typing import Literal, NamedTuple
 
 SIDE_BY_SIDE_FROM = 90  # columns; below this, one pane fills the screen
-_LEAST_OUTLINE = 49  # columns that the titles of the tabs need
-_COMFORTABLE = 104  # columns for the conversation and the preview together
+_MIN_OUTLINE_WIDTH = 49  # columns that the titles of the tabs need
+_COMFORTABLE_WIDTH = 104  # columns for the conversation and the preview together
 _ENOUGH_FOR_LIST = 40  # longer names are shortened
 
 
@@ -23,14 +23,14 @@ def side_by_side(
     columns: int, list_width: int, *, wants_list: bool, wants_preview: bool
 ) -> Arrangement:
     """Arrange the panes on a screen of at least `SIDE_BY_SIDE_FROM` columns."""
-    spare = columns - _COMFORTABLE
+    spare = columns - _COMFORTABLE_WIDTH
     if spare >= min(list_width, _ENOUGH_FOR_LIST):
         list_width = min(list_width, spare)
         room = columns - list_width
         outline = room // 2
         widths = {"cases": list_width, "outline": outline, "preview": room - outline}
         return Arrangement("docked", widths)
-    outline = max(columns // 2, _LEAST_OUTLINE)
+    outline = max(columns // 2, _MIN_OUTLINE_WIDTH)
     widths = {"outline": outline}
     if wants_list:
         widths["cases"] = columns - outline

@@ -31,19 +31,19 @@ class Preview:
         document = self._document
         case = document.state.case(document.selection.case)
         if case is None:
-            return ConvertedCase(None, None, [])
+            return ConvertedCase(value=None, view=None, losses=[])
         if view is None:
-            return ConvertedCase(case.node.value, None, [])
+            return ConvertedCase(case.node.value, view=None, losses=[])
         saved = document.stamper.as_last_stamped(case)
         if saved is not case.node:
             view = view._replace(raw=saved.value)
         if format == view.format:
-            return ConvertedCase(view.raw, view, [])
+            return ConvertedCase(view.raw, view, losses=[])
         value, losses = convert_case(view, format, document.context, self._conversion_memo)
         try:
             converted = read_case(value, format, view.owner, self._view_memo, view.input_form)
         except UnreadableError:
-            return ConvertedCase(value, None, losses)
+            return ConvertedCase(value, view=None, losses=losses)
         return ConvertedCase(value, converted, losses)
 
     def exact_text(self, converted: Json) -> str:

@@ -74,15 +74,22 @@ def heading(title: str, path: JsonPath | None = None, *, gap: bool = True) -> Ro
 
 def message_row(text: str, style: str = "muted", *, indent: int = 0) -> Row:
     """Return a row of text that cannot be selected. A warning or an error gets its sign."""
-    return Row(None, SIGNS.get(style, ""), text, style, style, indent=indent)
+    return Row(
+        path=None,
+        label=SIGNS.get(style, ""),
+        text=text,
+        label_style=style,
+        style=style,
+        indent=indent,
+    )
 
 
 def field_row(label: str, field: Field, *, placeholder: str = "(empty)") -> Row:
     """Return a row that shows a field's value beside a label."""
     return Row(
         field.path,
-        label,
-        "" if field.kind == "json" else field.text,
+        label=label,
+        text="" if field.kind == "json" else field.text,
         label_style="key",
         placeholder=placeholder,
         is_json=field.kind == "json",
@@ -114,7 +121,7 @@ def nearest(rows: Sequence[Row], path: JsonPath) -> int | None:
         if row.path is None:
             continue
         if not row.path and path:
-            continue  # the whole case is the parent of everything
+            continue  # skip the row of the whole case, or it would match every path
         depth = len(row.path)
         if depth > best_depth and path[:depth] == row.path:
             best, best_depth = index, depth
@@ -127,53 +134,60 @@ def with_notes(
     """Put each note under its row. Other notes go to the top of their own tab."""
     if not notes and not set_notes:
         return rows
-    places = {row.path: index for index, row in enumerate(rows) if row.path and not row.in_header}
+    index_by_path = {
+        row.path: index for index, row in enumerate(rows) if row.path and not row.in_header
+    }
     top_notes = [note._replace(path=()) for note in set_notes]
-    under: dict[int, list[Row]] = {}  # the notes, by the index of the row above them
+    notes_under: dict[int, list[Row]] = {}  # by the index of the row above them
     other_tabs: set[str] = set()
     for note in [*top_notes, *notes]:
-        index = _note_place(note.path, places)
+        index = _row_for_note(note.path, index_by_path)
         if index == _TOP and note.tab != tab:
             other_tabs.add(note.tab.capitalize())
             continue
         indent = 0
         if index != _TOP and not rows[index].rule:
             indent = min(rows[index].indent + len(rows[index].label), _DEEPEST_NOTE_INDENT)
-        under.setdefault(index, []).append(message_row(note.message, note.style, indent=indent))
+        notes_under.setdefault(index, []).append(
+            message_row(note.message, note.style, indent=indent)
+        )
     if other_tabs and tab == FIRST_TAB:
-        pointer = f"See the problems in {' and '.join(sorted(other_tabs))}."
-        under.setdefault(_TOP, []).append(Row(None, "! ", pointer, "warning", "muted"))
+        hint = f"See the problems in {' and '.join(sorted(other_tabs))}."
+        notes_under.setdefault(_TOP, []).append(
+            Row(path=None, label="! ", text=hint, label_style="warning", style="muted")
+        )
 
     merged = list(rows)
-    for index in sorted(under, reverse=True):
-        merged[index + 1 : index + 1] = under[index]
+    for index in sorted(notes_under, reverse=True):  # from the end, so the indexes stay valid
+        merged[index + 1 : index + 1] = notes_under[index]
     return merged
 
 
-def _note_place(path: JsonPath, places: Mapping[JsonPath, int]) -> int:
+def _row_for_note(path: JsonPath, index_by_path: Mapping[JsonPath, int]) -> int:
     """Return the index of the row for a path or for its nearest parent, or else `_TOP`."""
     for depth in range(len(path), 0, -1):
-        if path[:depth] in places:
-            return places[path[:depth]]
+        if path[:depth] in index_by_path:
+            return index_by_path[path[:depth]]
     return _TOP
 
 
-def find_cursor(rows: Sequence[Row], path: JsonPath | None, last: int | None) -> int | None:
+def find_cursor(rows: Sequence[Row], path: JsonPath | None, previous: int | None) -> int | None:
     """Return the index of the row to select for a path.
 
-    If no row fits the path, choose the row nearest to `last`, or else the tab's entry row.
+    If no row fits the path, choose the row nearest to the `previous` cursor, or else the tab's
+    entry row.
     """
     if path is not None:
-        if last is not None and last < len(rows) and rows[last].path == path:
-            return last
+        if previous is not None and previous < len(rows) and rows[previous].path == path:
+            return previous
         found = nearest(rows, path)
         if found is not None:
             return found
     selectable = [index for index, row in enumerate(rows) if row.path is not None]
     if not selectable:
         return None
-    if last is not None:
-        return min(selectable, key=lambda index: abs(index - last))
+    if previous is not None:
+        return min(selectable, key=lambda index: abs(index - previous))
     for index in selectable:
         if rows[index].is_entry:
             return index

@@ -181,7 +181,7 @@ class Session(BaseSession):
             self.select(self.cases.case_at(index).key)
 
     def enter(self, pane: str, *, keep_drawer: bool = False) -> None:
-        """Give a pane the focus. A click keeps the drawer open, ready for the next click."""
+        """Give a pane the focus. With `keep_drawer`, an open list of cases stays open."""
         self._close_field()
         self.pane = pane
         self.cases.is_filter_focused = False
@@ -193,7 +193,7 @@ class Session(BaseSession):
 
     def reveal(self, path: JsonPath) -> None:
         """Scroll to the rows below `path` at the next refresh. An empty path means the top."""
-        self.to_reveal = (object(), path)
+        self.to_reveal = (object(), path)  # the new object makes a repeated request differ
 
     # Editing
 
@@ -205,7 +205,10 @@ class Session(BaseSession):
         cursor: int | None = None,
         at: JsonPath | None = None,
     ) -> None:
-        """Start typing in a field, or continue its draft. `at` is a row that appears with it."""
+        """Start typing in a field, or continue its draft.
+
+        `at` is the path of a row to select. It is for a row that exists only once the field opens.
+        """
         opened = OpenField(self.document, field, self.memo, self.pane)
         end = len(opened.text) if cursor is None else min(cursor, len(opened.text))
         opened.selection = (0 if select_all else end, end)
@@ -239,7 +242,7 @@ class Session(BaseSession):
             self.refresh()
 
     def apply(self, title: str, edited: EditedCase, *, then_type: bool = False) -> None:
-        """Give the selected case its next value as one undo step, and select the edit's focus."""
+        """Store an edit of the selected case as one undo step, and select the edited row."""
         key = self.document.selection.case
         assert key is not None
         drafts_before = len(self.document.state.drafts)
@@ -308,9 +311,9 @@ class Session(BaseSession):
         if self.document.read_only:
             rows = [row for row in rows if not row.is_button]
         self.rows = with_notes(rows, notes, set_notes, selection.tab)
-        last = self.cursor if self._page == (selection.case, selection.tab) else None
+        previous = self.cursor if self._page == (selection.case, selection.tab) else None
         self._page = (selection.case, selection.tab)
-        self.cursor = find_cursor(self.rows, selection.path, last)
+        self.cursor = find_cursor(self.rows, selection.path, previous)
         if self.row is not None:
             self.document.selection = selection._replace(path=self.row.path)
 

@@ -2,10 +2,10 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence, Sized
-from itertools import accumulate, compress, count
-from operator import is_not
+from itertools import accumulate
 from typing import Generic, TypeVar
 
+from evalset._base.memo import replaced_positions
 from evalset_tui.ui.line_view import LineView
 
 Item = TypeVar("Item")
@@ -38,9 +38,7 @@ class Blocks(Generic[Item, Block]):
             self._heights = kept_heights + [self._guessed_height] * new_count
             self.starts = list(accumulate(self._heights, initial=0))
         if has_same_length and context == self._context:
-            # This runs for every key, and itertools is quicker than a loop over all items.
-            is_replaced = map(is_not, items, self._items)
-            for index in compress(count(), is_replaced):
+            for index in replaced_positions(self._items, items):
                 self._blocks[index] = None
         else:
             self._blocks = [None] * len(items)

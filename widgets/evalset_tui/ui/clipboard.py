@@ -2,7 +2,7 @@
 
 
 def copy(text: str) -> bool:
-    """Return False if the text could not be copied."""
+    """Copy text to the clipboard. Return whether that worked."""
     import pyperclip
 
     try:
@@ -13,7 +13,7 @@ def copy(text: str) -> bool:
 
 
 def paste() -> str | None:
-    """Return None if the clipboard cannot be read."""
+    """Return the clipboard's text, or None if it cannot be read."""
     import pyperclip
 
     try:

@@ -29,7 +29,7 @@ class NameCompletion:
         best = self._best_match
         if self._text in ("", self._first_text, best):
             return None
-        return best if _fold(best).startswith(_fold(self._text)) else None
+        return best if _normalize(best).startswith(_normalize(self._text)) else None
 
     @property
     def suggestion(self) -> str:
@@ -43,7 +43,7 @@ class NameCompletion:
         if self.offer:
             return f"{accept_key} completes: " + " · ".join(self.matches[:_MOST_LISTED])
         best = self._best_match
-        if self._text != best and _fold(self._text) == _fold(best):
+        if self._text != best and _normalize(self._text) == _normalize(best):
             return f"↓ uses the agent's spelling: {best}"
         return "↑↓ " + " · ".join(self._candidates()[:_MOST_LISTED])
 
@@ -65,7 +65,7 @@ class NameCompletion:
         return names[-1] if step < 0 else names[0]
 
     def _candidates(self) -> list[str]:
-        """List the names for the arrow keys. If the text is a whole name, they are all names."""
+        """List the names for the arrow keys. If the text is already a name, list every name."""
         if self._cycle:
             return self._cycle
         if self.matches and self._text not in self._names:
@@ -73,20 +73,20 @@ class NameCompletion:
         return list(self._names)
 
 
-def _fold(name: str) -> str:
+def _normalize(name: str) -> str:
     """Prepare a name for comparison: capitals do not count, and a space equals `_`."""
     return name.casefold().replace(" ", "_")
 
 
 def completions(typed: str, names: Iterable[str]) -> list[str]:
     """List the names that contain what is typed, the closest first."""
-    wanted = _fold(typed)
+    wanted = _normalize(typed)
 
     def rank(name: str) -> int:
         if name == typed:
             return 0
-        if _fold(name) == wanted:
+        if _normalize(name) == wanted:
             return 1
-        return 2 if _fold(name).startswith(wanted) else 3
+        return 2 if _normalize(name).startswith(wanted) else 3
 
-    return sorted((name for name in names if wanted in _fold(name)), key=rank)
+    return sorted((name for name in names if wanted in _normalize(name)), key=rank)

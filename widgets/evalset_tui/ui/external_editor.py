@@ -56,7 +56,7 @@ def edit_text(text: str, suffix: str) -> str:
 
 
 def keep_in_file(data: bytes, suffix: str) -> str:
-    """Save what the user typed but could not use. Return a sentence that says where it is."""
+    """Save a text that could not be applied. Return a sentence that says where it is."""
     with tempfile.NamedTemporaryFile(prefix="evalset-", suffix=suffix, delete=False) as kept:
         kept.write(data)
     return f"Your text is kept in {kept.name}"

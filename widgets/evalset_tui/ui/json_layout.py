@@ -12,8 +12,8 @@ _LEAST_ROOM = 12  # for the start of a value that has to be broken
 class CompactJson:
     """A value as `text`, which is valid JSON. Only a long string makes a line too wide.
 
-    In `dense` text, members share lines, and brackets get no line of their own. Otherwise, this is
-    true only of objects and lists that hold no other object or list.
+    In `dense` text, members share lines, and brackets get no line of their own. Without `dense`,
+    only objects and lists that hold no other object or list are written that way.
     """
 
     def __init__(
@@ -25,7 +25,7 @@ class CompactJson:
         self._places: dict[JsonPath, range] = {}
         self._add(prefix)
         indent = len(prefix) - len(prefix.lstrip())
-        self._add_value(value, (), indent, after=len(suffix))
+        self._add_value(value, (), indent, suffix_width=len(suffix))
         self.text = "".join(self._parts) + suffix
 
     def locate(self, path: JsonPath) -> range:
@@ -49,24 +49,24 @@ class CompactJson:
         self._column = indent
 
     def _add_value(
-        self, value: Json, path: JsonPath, indent: int, after: int, inline: str = ""
+        self, value: Json, path: JsonPath, indent: int, suffix_width: int, inline: str = ""
     ) -> None:
-        """Write a value, and keep `after` cells for the commas and brackets that follow it.
+        """Write a value, and keep `suffix_width` cells for the commas and brackets after it.
 
         `inline` is the value on one line, if the caller has that already.
         """
         start = self._length
         inline = inline or write(value, INLINE)
-        fits = self._column + self._cells(inline) + after <= self._width
+        fits = self._column + self._cells(inline) + suffix_width <= self._width
         if fits or not value or not isinstance(value, dict | list):
             self._add(inline)
         else:
             self._add(inline[0])  # the opening bracket
-            self._add_members(value, path, indent, after)
+            self._add_members(value, path, indent, suffix_width)
             self._add(inline[-1])
         self._places[path] = range(start, self._length)
 
-    def _add_members(self, value: Json, path: JsonPath, indent: int, after: int) -> None:
+    def _add_members(self, value: Json, path: JsonPath, indent: int, suffix_width: int) -> None:
         members = list(value.items() if isinstance(value, dict) else enumerate(value))
         is_dense = self._dense or not any(isinstance(member, dict | list) for _, member in members)
         has_small_indent = self._dense or (is_dense and not path)
@@ -78,7 +78,7 @@ class CompactJson:
             label = write(step) + ": " if isinstance(step, str) else ""
             inline = write(member, INLINE)
             space = "" if is_first else " "
-            ending = after + 1 if is_dense and is_last else 1  # for a comma or the brackets
+            ending = suffix_width + 1 if is_dense and is_last else 1  # for a comma or the brackets
             needed = self._cells(label) + self._cells(inline) + ending
             fits_here = self._column + len(space) + needed <= self._width
             fits_below = member_indent + needed <= self._width

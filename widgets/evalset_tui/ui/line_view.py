@@ -92,7 +92,7 @@ class LineView(ScrollView, can_focus=False):
         return self.max_scroll_y > 0
 
     def repaint(self, only: int | None = None) -> None:
-        """Draw the rows that changed. Give the line `only` if no other can have changed."""
+        """Draw the rows that changed. With `only`, check just that line, which is quicker."""
         self._count_lines()
         rows = self._known_rows
         if only is None or rows is None:
@@ -142,7 +142,7 @@ class LineView(ScrollView, can_focus=False):
             self.scroll_to(y=top, animate=False, force=True, immediate=True)
 
     def turn_page(self, direction: int) -> None:
-        """Scroll a page down (1) or up (-1). One line stays in sight."""
+        """Scroll a page down (1) or up (-1). One line of the old page stays visible."""
         self.jump(self.top + direction * max(self.height - 1, 1))
 
     def render_lines(self, crop: Region) -> list[Strip]:

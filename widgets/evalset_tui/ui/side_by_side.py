@@ -114,7 +114,7 @@ class _WrappedJson:
         self._title = fit_end(cell.title, width)
         self.lines: list[JsonLine] = []
         if cell.title:
-            self.lines.append(JsonLine("", 0, 0))  # this keeps the first line for the title
+            self.lines.append(JsonLine("", start=0, end=0))  # reserves a line for the title
         self.lines += wrap_json(CompactJson(cell.value, width).text, width)
 
     def first_marked_line(self) -> None:

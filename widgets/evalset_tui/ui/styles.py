@@ -23,10 +23,10 @@ class TextStyle(NamedTuple):
 
 STYLES = {
     "plain": TextStyle("foreground"),
-    "muted": TextStyle("foreground", 0.62),
-    "faint": TextStyle("foreground", 0.3, contrast=1),
+    "muted": TextStyle("foreground", strength=0.62),
+    "faint": TextStyle("foreground", strength=0.3, contrast=1),
     "strong": TextStyle("foreground", style="bold"),
-    "heading": TextStyle("foreground", 0.85, "bold"),
+    "heading": TextStyle("foreground", strength=0.85, style="bold"),
     "hotkey": TextStyle("text-accent", style="bold"),
     "button": TextStyle("text-primary", style="bold reverse"),
     "user": TextStyle("text-primary", style="bold"),
@@ -41,13 +41,13 @@ STYLES = {
     "added": TextStyle("text-success", style="bold underline"),
     "removed": TextStyle("text-error", style="strike"),
     "fact": TextStyle("text-accent", style="bold underline"),
-    "match": TextStyle("foreground", 0.62, "reverse"),
+    "match": TextStyle("foreground", strength=0.62, style="reverse"),
     "current_match": TextStyle("text-warning", style="bold reverse underline"),
 }
 BACKGROUNDS = {
-    "plain": TextStyle("foreground", 0.0),
-    "selected": TextStyle("primary", 0.28),
-    "marked": TextStyle("foreground", 0.07),
+    "plain": TextStyle("foreground", strength=0.0),
+    "selected": TextStyle("primary", strength=0.28),
+    "marked": TextStyle("foreground", strength=0.07),
 }
 # A message in one of these styles starts with a sign, so that its kind shows without colour.
 SIGNS = {"good": "✓ ", "warning": "! ", "error": "✗ "}

@@ -46,7 +46,7 @@ class ExactTextArea(BaseTextArea, inherit_bindings=False):
 
     def load_exact_text(self, text: str) -> None:
         self.exact_text = text
-        self.load_text("")  # or a change of `soft_wrap` would wrap the old text
+        self.load_text("")  # otherwise, changing `soft_wrap` would wrap the old text
         self.soft_wrap = _can_wrap(text)
         self.load_text(visible(text))
 

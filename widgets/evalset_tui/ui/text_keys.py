@@ -10,10 +10,10 @@ _COMMAND_KEYS = {"ctrl+d", "ctrl+e", "ctrl+k", "ctrl+u", "ctrl+shift+k", "f6", "
 _WORD_OR_GAP = re.compile(r"\w+|[ \t]+|.", re.DOTALL)
 
 
-def text_bindings(stock: Iterable[BindingType], own: dict[str, str]) -> list[BindingType]:
-    """Combine a widget's stock bindings with `own`, which maps keys to actions."""
+def text_bindings(defaults: Iterable[BindingType], own: dict[str, str]) -> list[BindingType]:
+    """Combine a widget's default bindings with `own`, which maps keys to actions."""
     bindings: list[BindingType] = []
-    for binding in Binding.make_bindings(stock):
+    for binding in Binding.make_bindings(defaults):
         if binding.key not in _COMMAND_KEYS and binding.key not in own:
             bindings.append(binding)
     return bindings + [Binding(key, action, show=False) for key, action in own.items()]

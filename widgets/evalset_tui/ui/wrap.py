@@ -8,6 +8,8 @@ from rich.cells import cell_len, set_cell_size
 from evalset._base.text import one_line, visible
 
 _LEAST_WIDTH = 4
+# To fit a huge text quickly, only this many of its characters are read for each cell.
+_MOST_CHARACTERS_PER_CELL = 4
 _JOINER = "\u200d"  # it joins two emoji into one
 # No line starts with Chinese or Japanese closing punctuation, or in the middle of an emoji.
 _NO_BREAK_BEFORE = frozenset(
@@ -34,7 +36,7 @@ def line_breaks(text: str, width: int, later_width: int | None = None) -> list[t
         space = text.rfind(" ", start, end)
         if not is_ascii:
             end = _cut_before(text, start, end)
-            if space >= end or any(map(_needs_no_spaces, text[end - 1 : end + 1])):
+            if space >= end or any(map(_is_chinese_or_japanese, text[end - 1 : end + 1])):
                 space = -1
         if space >= 0 and _should_break_at(space, text, start, end, later_width):
             end = space + 1
@@ -62,8 +64,8 @@ def _should_break_at(space: int, text: str, start: int, end: int, next_width: in
     return cell_len(next_word) <= next_width
 
 
-def _needs_no_spaces(character: str) -> bool:
-    """Tell whether a character is Chinese or Japanese."""
+def _is_chinese_or_japanese(character: str) -> bool:
+    """Tell whether a character is of a script in which a line can break without a space."""
     # A regular expression for such wide ranges is slow to compile.
     return "\u3000" <= character <= "\u9fff" or "\uff00" <= character <= "\uffef"
 
@@ -87,7 +89,7 @@ def wrap(text: str, width: int) -> list[str]:
 
 def fit(text: str, width: int) -> str:
     """Return a user's text as one safe line of exactly `width` cells."""
-    text = one_line(text[: 4 * max(width, 0) + 1])
+    text = one_line(text[: _MOST_CHARACTERS_PER_CELL * max(width, 0) + 1])
     if cell_len(text) > width > 0:
         return set_cell_size(text, width - 1) + "…"
     return set_cell_size(text, max(width, 0))
@@ -101,9 +103,9 @@ def cut_to(text: str, width: int) -> str:
 @lru_cache(maxsize=256)
 def fit_name(text: str, width: int) -> str:
     """Like `fit`, but cut in the middle, because names that start alike differ at their ends."""
-    if cell_len(one_line(text[: 4 * width + 1])) <= width or width < 12:
+    if cell_len(one_line(text[: _MOST_CHARACTERS_PER_CELL * width + 1])) <= width or width < 12:
         return fit(text, width)
-    end = fit_end(text[-4 * width :], width // 2)
+    end = fit_end(text[-_MOST_CHARACTERS_PER_CELL * width :], width // 2)
     return set_cell_size(one_line(text[:width]), width - cell_len(end)) + end
 
 

@@ -21,7 +21,7 @@ class Ask(Dialog[str]):
         suggester: Suggester | None = None,
         if_empty: str = "",
     ) -> None:
-        """`check` returns what is wrong with an answer, or None.
+        """Set up the question. `check` returns what is wrong with an answer, or None.
 
         An empty answer is accepted only if `if_empty` says what it means.
         """

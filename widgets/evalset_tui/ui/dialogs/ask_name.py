@@ -62,7 +62,7 @@ class AskName(Dialog[str]):
         values = [option.value for option in options]
         self._list.options = options
         self._list.cursor = values.index(selected) if selected in values else 0
-        self._list.action_step(0)
+        self._list.reflow()
 
     def action_step(self, step: int) -> None:
         self._area.suggestion = ""

@@ -108,7 +108,7 @@ class OptionLines(CursorView, Generic[Value], can_focus=False):
         return max(line - self._extra_lines(), self.cursor)
 
     def reflow(self) -> None:
-        self.action_step(0)
+        self.action_step(0)  # scrolls to the cursor, and moves it off a heading
 
     def action_step(self, step: int) -> None:
         cursor = max(0, min(self.cursor + step, len(self.options) - 1))
@@ -153,7 +153,7 @@ class Choose(Dialog[Value]):
         *,
         filter_hint: str = "",
     ) -> None:
-        """With a `filter_hint`, typing filters the options."""
+        """Set up the choice. With a `filter_hint`, typing filters the options."""
         super().__init__(title, "", wide=bool(filter_hint) or len(body) > 4)
         self._show_paging_key(has_more=False)
         self._options = options
@@ -173,12 +173,12 @@ class Choose(Dialog[Value]):
         yield from filter(None, (self._body, self._filter, self._list))
 
     def on_mount(self) -> None:
-        self._list.action_step(0)
+        self._list.reflow()
 
     def on_input_changed(self, event: LineInput.Changed) -> None:
         self._list.options = self.matching(event.value)
         self._list.cursor = 0
-        self._list.action_step(0)
+        self._list.reflow()
 
     def matching(self, query: str) -> Sequence[Option[Value]]:
         labels = [f"{option.label} {option.detail}" for option in self._options]
@@ -208,7 +208,7 @@ _USED_BY = {"legacy": "low-code agents, Studio Web", "v1": "coded agents"}
 
 
 def confirm_replace(path: Path) -> Choose[bool]:
-    options = [Option("Cancel", False, "c"), Option("Replace it", True, "r")]
+    options = [Option("Cancel", False, key="c"), Option("Replace it", True, key="r")]
     return Choose("Replace the file?", options, [Paragraph(f"{path} exists.")])
 
 
@@ -222,5 +222,8 @@ def choose_format(title: str, first: Format, remark_on_first: str = "") -> Choos
 
 
 def confirm_losses(title: str, losses: Sequence[object], advice_on_rest: str = "") -> Choose[bool]:
-    options = [Option("Cancel", False, "c"), Option("Accept the losses and continue", True, "a")]
+    options = [
+        Option("Cancel", False, key="c"),
+        Option("Accept the losses and continue", True, key="a"),
+    ]
     return Choose(title, options, bullet_list(losses, advice_on_rest=advice_on_rest))

@@ -53,7 +53,7 @@ class Dialog(ModalScreen[Answer | None]):
         if not self._frame.region.contains_point(event.screen_offset):
             self.action_cancel()
         elif key := self.get_style_at(*event.screen_offset).meta.get("key"):
-            # A message bubbles no further than its sender, and bindings are run by the app.
+            # The app runs the bindings. It must be the sender, as a message stops at its sender.
             self.app.post_message(key_event(key).set_sender(self.app))
 
 

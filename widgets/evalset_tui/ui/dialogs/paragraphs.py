@@ -17,7 +17,7 @@ from evalset_tui.ui.wrap import wrap
 
 def signed_paragraph(text: str, style: str) -> Paragraph:
     """Make a paragraph for a success, a warning or an error, with its sign."""
-    return Paragraph(text, style, SIGNS[style], style)
+    return Paragraph(text, style, label=SIGNS[style], label_style=style)
 
 
 def bullet_list(

@@ -81,7 +81,7 @@ async def ask_output_file(app: App[Any], title: str, suggested: str) -> Path | N
             return "This is not JSON. Choose a name that does not end in .json."
         return check_file_path(answer)
 
-    question = Ask(title, "Path", suggested, check=check, suggester=PathSuggester())
+    question = Ask(title, "Path", initial=suggested, check=check, suggester=PathSuggester())
     answer = await app.push_screen_wait(question)
     if answer is None:
         return None

@@ -11,7 +11,7 @@ class BaseTextArea(TextArea):
     _drawn_theme: object = None
 
     def adjust_key(self, text: str, start: Location) -> str:
-        """The text to insert for a key. Pasted text does not come through here."""
+        """Return the text to insert for a key. Pasted text does not come through here."""
         return text
 
     def _replace_via_keyboard(
