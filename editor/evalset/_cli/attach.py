@@ -52,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
                 plan.apply(transaction)
         if document.dirty:
             document.save()
-        for line in _report(document, evaluator, plan, was_attached):
+        for line in _report_lines(document, evaluator, plan, was_attached):
             print_message(f"{document.path}: {line}")
     return OK
 
@@ -63,28 +63,31 @@ def _require_attachable(document: Document, evaluator_id: str) -> None:
     evaluator = document.evaluators.get(evaluator_id)
     kind = evaluator.kind if evaluator else OWN_KINDS.get(evaluator_id)
     if evaluator is None and kind is None:
-        raise document.error(_unknown_evaluator(document, evaluator_id))
+        raise document.error(_unknown_evaluator_message(document, evaluator_id))
 
-    migrate = f'evalset convert "{document.path}" --to v1 --in-place'
+    migrate_command = f'evalset convert "{document.path}" --to v1 --in-place'
     if kind is KEY_FACTS and not document.traits.has_criteria:
-        raise document.error(f"{why_facts_need_v1(document.workspace)} To migrate it: {migrate}")
+        explanation = why_facts_need_v1(document.workspace)
+        raise document.error(f"{explanation} To migrate it: {migrate_command}")
     if evaluator is None:
         folder_for_new_evaluator(document.workspace)  # It raises if there is no such folder.
         return
     reason = evaluator.why_unusable(document.format)
     if reason:
-        advice = "" if evaluator.why_unusable("v1") else f"; to migrate it: {migrate}"
+        is_usable_in_v1 = not evaluator.why_unusable("v1")
+        advice = f"; to migrate it: {migrate_command}" if is_usable_in_v1 else ""
         raise document.error(f"{quoted(evaluator.name)} cannot be attached: {reason}{advice}")
 
 
-def _unknown_evaluator(document: Document, evaluator_id: str) -> str:
-    ids = list(dict.fromkeys([*document.evaluators, *OWN_KINDS]))
+def _unknown_evaluator_message(document: Document, evaluator_id: str) -> str:
+    ids = list(document.evaluators)
+    ids += [own_id for own_id in OWN_KINDS if own_id not in document.evaluators]
     meant = []
     for evaluator in document.evaluators.values():
         if evaluator_id in (evaluator.name, evaluator.path.name, evaluator.path.stem):
             meant.append(evaluator.id)
     if not meant:
-        meant = get_close_matches(evaluator_id.lower(), ids, 1)
+        meant = get_close_matches(evaluator_id.lower(), ids, n=1)
     advice = f"did you mean {quoted(meant[0])}?" if meant else f"the ids are {', '.join(ids)}"
     return f"no file in its evaluators folder has the id {quoted(evaluator_id)}; {advice}"
 
@@ -103,7 +106,7 @@ def _write_missing_files(document: Document, evaluator_id: str) -> Evaluator:
     return evaluator
 
 
-def _report(
+def _report_lines(
     document: Document, evaluator: Evaluator, plan: AttachPlan, was_attached: bool
 ) -> list[str]:
     name = quoted(evaluator.name)

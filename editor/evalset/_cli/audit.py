@@ -20,7 +20,7 @@ from evalset._cli.console import (
 )
 from evalset._cli.output import add_output_flag
 from evalset._cli.progress import show_progress
-from evalset._cli.run_flags import add_judge_flags, note_fraction, score_flag
+from evalset._cli.run_flags import add_judge_flags, parse_score, warn_if_fraction
 from evalset._cli.set_paths import open_all_sets
 from evalset._features.audit import report
 from evalset._features.audit.findings import (
@@ -59,7 +59,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add(
         "--pass-score",
         metavar="N",
-        type=score_flag,
+        type=parse_score,
         default=DEFAULT_PASS_SCORE,
         help="an answer passes if its mean score is N or more, out of 100; by default, %(default)g",
     )
@@ -76,12 +76,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if STDIN in arguments.paths:
         raise EvalSetError("an audit needs the set's path, to find its evaluators")
-    note_fraction("--pass-score", arguments.pass_score)
+    warn_if_fraction("--pass-score", arguments.pass_score)
     if (arguments.dry_run or arguments.base_url) and not arguments.judge_model:
         raise EvalSetError("--dry-run and --base-url need --judge-model")
-    # An audit never takes the model from the settings, which None would do.
-    model = ModelChoice(arguments.judge_model or "", arguments.base_url)
-    run_filter = RunFilter(arguments.case or (), entry_point=REPLAY_ENTRY_POINT, model=model)
+    # With None as the name, the model would come from the settings. An audit must not use that one.
+    model = ModelChoice(name=arguments.judge_model or "", base_url=arguments.base_url)
+    run_filter = RunFilter(cases=arguments.case or (), entry_point=REPLAY_ENTRY_POINT, model=model)
     plans = make_plans(open_all_sets(arguments.paths), run_filter)
     if arguments.judge_model:
         _announce_calls(plans)
@@ -101,7 +101,8 @@ def run(arguments: argparse.Namespace) -> int:
             has_error = True
             error.file = file
             print_error(error)
-            scored = ScoredSet([], [SkippedCase(case, error.message) for case in plan.cases])
+            skipped = [SkippedCase(case, error.message) for case in plan.cases]
+            scored = ScoredSet(cases=[], skipped=skipped)
         audit = make_audit(plan.document, scored, arguments.pass_score)
         if not arguments.json:
             if audits:
@@ -113,7 +114,7 @@ def run(arguments: argparse.Namespace) -> int:
         print_json(report.as_json(audits))
     results = [audit for _, audit in audits]
     if len(results) > 1:
-        print_message(_total(results))
+        print_message(_totals_text(results))
     if has_error or not any(audit.audited_count for audit in results):
         return FAILED
     return FOUND_PROBLEMS if any(audit.groups for audit in results) else OK
@@ -134,11 +135,13 @@ def _announce_calls(plans: list[RunPlan]) -> None:
         print_message("No case has a judge that an audit can try, so no model is called.")
 
 
-def _total(audits: list[Audit]) -> str:
+def _totals_text(audits: list[Audit]) -> str:
     counts = dict.fromkeys([*_VERDICT_TEXTS.values(), _FIXED_WORDING], 0)
     for audit in audits:
-        is_conditional = audit.verdict is AuditVerdict.SOUND and audit.fixed_wording
-        counts[_FIXED_WORDING if is_conditional else _VERDICT_TEXTS[audit.verdict]] += 1
+        if audit.verdict is AuditVerdict.SOUND and audit.fixed_wording:
+            counts[_FIXED_WORDING] += 1
+        else:
+            counts[_VERDICT_TEXTS[audit.verdict]] += 1
     verdicts = ", ".join(f"{count:,} {text}" for text, count in counts.items() if count)
     audited = sum(audit.audited_count for audit in audits)
     not_audited = sum(len(audit.not_audited) for audit in audits)
@@ -169,8 +172,9 @@ def _group_lines(group: FindingGroup) -> Iterator[StyledLine]:
     yield [(f"  {one_line(report.finding_title(worst))}", "")]
     for line in report.finding_lines(worst):
         yield [(f"    {line.text}", _LINE_STYLES.get(line.kind, ""))]
-    cases = {each.case.key: each.case.label for each in others if each.case.key != worst.case.key}
-    if cases:
-        yield [(one_line(f"  Also in: {quoted_list(cases.values())}"), "")]
-    where = ' In the editor, "Audit this set" can do it.' if group.remedy else ""
-    yield [("  Remedy: ", "bold"), (group.advice + where, "")]
+    # A case can have several findings, and is named only once.
+    labels = {each.case.key: each.case.label for each in others if each.case.key != worst.case.key}
+    if labels:
+        yield [(one_line(f"  Also in: {quoted_list(labels.values())}"), "")]
+    editor_hint = ' In the editor, "Audit this set" can do it.' if group.remedy else ""
+    yield [("  Remedy: ", "bold"), (group.advice + editor_hint, "")]

@@ -104,7 +104,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _check_sets_at(name: str, check_run: "_CheckRun", *, only_sets: bool) -> None:
     for file, opened in sets_at(name):
         if isinstance(opened, EvalSetError) and _cannot_be_read(name):
-            raise opened
+            raise opened  # A missing or forbidden path is an error of the command, not a finding.
         if only_sets and _is_other_file(Path(file), opened):
             continue
         with progress_in(file):
@@ -139,14 +139,14 @@ class _CheckRun:
         self.counts: Counter[str] = Counter()
         self.has_failed = False
         self._json_findings: list[object] = []
-        self._seen: set[object] = set()
+        self._seen: set[object] = set()  # real paths of sets, and problems of evaluator files
 
     def fail(self, error: EvalSetError) -> None:
         print_error(error)
         self.has_failed = True
 
     def check(self, name: str, opened: Document | EvalSetError, *, is_in_folder: bool) -> None:
-        if not self._is_new(os.path.realpath(name)):
+        if not self._add_if_new(os.path.realpath(name)):
             return
         self.counts["set"] += 1
         if isinstance(opened, EvalSetError):
@@ -184,7 +184,7 @@ class _CheckRun:
         self.counts["fixed"] += repair.count
         print_message(f"{name}: fixed {pluralize(repair.count, 'problem')}")
 
-    def _is_new(self, key: object) -> bool:
+    def _add_if_new(self, key: object) -> bool:
         """Remember a file or a problem, and tell whether it is seen for the first time."""
         is_new = key not in self._seen
         self._seen.add(key)
@@ -192,7 +192,7 @@ class _CheckRun:
 
     def _show(self, found: list[CheckFinding]) -> None:
         # Sets share their evaluators, so a problem in an evaluator is reported only once.
-        found = [each for each in found if not each.problem.file or self._is_new(each.problem)]
+        found = [each for each in found if not each.problem.file or self._add_if_new(each.problem)]
         self.counts.update(each.problem.severity for each in found)
         self.counts["fixable"] += sum(each.problem.is_fixable for each in found)
         if self._as_json:

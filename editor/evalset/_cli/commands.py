@@ -13,7 +13,8 @@ class Command(NamedTuple):
     summary: str
     examples: dict[str, str]  # the words after "evalset", and what they do
     exit_1_reason: str = ""  # when the command exits with 1, if it ever does
-    # `evalset NAME` opens a folder of that name, unless NAME has always been a command.
+    # If a folder has the command's name, True runs the command, and False opens the folder.
+    # It is False for newer commands, so that `evalset NAME` still does what it did before.
     wins_over_folder: bool = False
 
 
@@ -25,8 +26,8 @@ EDITOR = Command(
         'refunds.json --case "Late order"': "edit one case",
     },
 )
-# Each is a module of this package with `configure(parser)` and `run(arguments) -> int`,
-# imported only when it is used.
+# Each command is a module of this package, with `configure(parser)` and `run(arguments) -> int`.
+# The module is imported only when the command is used.
 COMMANDS = {
     "demo": Command(
         "copy the sample project to a folder, to try evalset",
@@ -38,7 +39,7 @@ COMMANDS = {
             "check": "check every set below this folder",
             "check refunds.json --fix": "apply the safe fixes",
         },
-        "a set has an error or is not valid JSON; with --strict, also a warning",
+        exit_1_reason="a set has an error or is not valid JSON; with --strict, also a warning",
         wins_over_folder=True,
     ),
     "convert": Command(
@@ -48,7 +49,7 @@ COMMANDS = {
             "convert . --to v1 --in-place": "migrate the project",
             "convert old.json --to v1 -o new.json": "write a converted copy",
         },
-        "something would be lost, and --allow-loss is not given",
+        exit_1_reason="something would be lost, and --allow-loss is not given",
         wins_over_folder=True,
     ),
     "diff": Command(
@@ -57,7 +58,7 @@ COMMANDS = {
             "diff old.json new.json": "compare two files",
             "diff refunds.json --rev main": "compare a set with its version in git",
         },
-        "the sets differ in meaning",
+        exit_1_reason="the sets differ in meaning",
         wins_over_folder=True,
     ),
     "review": Command(
@@ -66,7 +67,7 @@ COMMANDS = {
             "review": "review what is not committed yet",
             "review --rev main -o summary.md": "write the summary for a pull request",
         },
-        "it wrote or printed a summary, and that has a change or a loss",
+        exit_1_reason="it wrote or printed a summary, and that has a change or a loss",
         wins_over_folder=True,
     ),
     "show": Command(
@@ -77,7 +78,7 @@ COMMANDS = {
     "merge": Command(
         "merge two versions of a set or a baseline; git merge can use it too",
         {"merge base.json ours.json theirs.json": "merge their changes into ours.json"},
-        "there are conflicts; the result is still written",
+        exit_1_reason="there are conflicts; the result is still written",
         wins_over_folder=True,
     ),
     "new": Command(
@@ -111,7 +112,7 @@ COMMANDS = {
             'generate refunds.json --count 10 --about "late parcels"': "add ten cases",
             'generate refunds.json --like "Late order"': "add variations of one case",
         },
-        "the model gave no usable case; the set is not changed",
+        exit_1_reason="the model gave no usable case; the set is not changed",
     ),
     "export": Command(
         "write cases as YAML to edit, as OpenAI chat messages or as Markdown",
@@ -119,7 +120,7 @@ COMMANDS = {
             "export refunds.json --as yaml -o cases.yaml": "write cases for evalset apply",
             "export refunds.json --as markdown -o refunds.md": "write a document to read",
         },
-        "a broken case was left out",
+        exit_1_reason="a broken case was left out",
         wins_over_folder=True,
     ),
     "apply": Command(
@@ -149,7 +150,7 @@ COMMANDS = {
             "run evaluations --baseline baseline.json --retries 20 --strict": "the gate for CI",
             "run evaluations --update-baseline baseline.json": "accept new and edited cases",
         },
-        "a gate failed; a case crashed that did not crash in the baseline;\n"
+        exit_1_reason="a gate failed; a case crashed that did not crash in the baseline;\n"
         "  an evaluator failed; nothing was scored; the runner left no results;\n"
         "  the baseline was not saved; or --report failed.\n"
         "  Without a gate, a low score does not fail the run",
@@ -158,7 +159,7 @@ COMMANDS = {
     "results": Command(
         "show saved results of uipath eval or evalset run",
         {"results refunds.json output.json": "show a run that was made elsewhere"},
-        "the run failed, by the rules of evalset run",
+        exit_1_reason="the run failed, by the rules of evalset run",
         wins_over_folder=True,
     ),
     "adopt": Command(
@@ -167,7 +168,7 @@ COMMANDS = {
             'adopt refunds.json --case "Late order"': "accept one answer",
             "adopt refunds.json --dry-run": "see what accepting every answer would change",
         },
-        "a case was left out; the others are still changed",
+        exit_1_reason="a case was left out; the others are still changed",
     ),
     "audit": Command(
         "find out if a wrong answer would pass or a right one fail, without the agent",
@@ -175,7 +176,7 @@ COMMANDS = {
             "audit refunds.json": "score made-up answers with the set's evaluators",
             "audit evaluations --pass-score 95": "audit every set against a stricter pass score",
         },
-        "a wrong answer passes, or a right one does not",
+        exit_1_reason="a wrong answer passes, or a right one does not",
     ),
     "guide": Command(
         "print the guide for scripts and coding assistants",
@@ -222,7 +223,7 @@ def make_parser(name: str) -> Parser:
         listing = [f"  {other:<11} {each.summary}" for other, each in COMMANDS.items()]
         lines = ["other commands (evalset help COMMAND):", *listing, "", *lines]
     parser = Parser(
-        "evalset" if name == EDIT else f"evalset {name}",
+        prog="evalset" if name == EDIT else f"evalset {name}",
         description=command.summary,
         epilog="\n".join(lines),
         formatter_class=argparse.RawDescriptionHelpFormatter,

@@ -9,8 +9,8 @@ from evalset._cli.console import OK, emit
 from evalset._cli.output import add_output_flag
 
 _PATH_METAVARS = {"PATH", "FILE", "OUT"}
-# shtab turns off each shell's own completion of paths, which `evalset PATH` needs. This is the
-# text of the script that does so, and its replacement.
+# shtab turns off each shell's own completion of paths, but `evalset PATH` needs it. Each pair has
+# the text in shtab's script that turns it off, and our replacement.
 _RESTORE_PATHS = {
     "powershell": ("{ return $null }", "{ return }"),
     "bash": ("complete -o bashdefault", "complete -o bashdefault -o default"),
@@ -34,14 +34,14 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _whole_parser(*, completes_paths: bool) -> argparse.ArgumentParser:
-    """Put every command under one parser. At other times, only the one in use is imported."""
+    """Put every command under one parser. Only completion needs all of them at once."""
     root = argparse.ArgumentParser("evalset", add_help=False)
     commands = root.add_subparsers()
     for name, command in COMMANDS.items():
         parser = make_parser(name)
         for action in parser._actions:
             if completes_paths and _takes_path(action):
-                vars(action)["complete"] = shtab.FILE
+                vars(action)["complete"] = shtab.FILE  # argparse does not declare this attribute
         commands.add_parser(name, help=command.summary, parents=[parser], add_help=False)
     for action in make_parser(EDIT)._actions:
         if action.option_strings:

@@ -24,7 +24,7 @@ STDIN_NAME = "<stdin>"  # in messages
 
 
 class CapturedOutput(io.TextIOWrapper):
-    """Stands in for standard output while a command's document goes to a file."""
+    """Replaces standard output, and collects what a command prints, so that -o can save it."""
 
     def __init__(self) -> None:
         self._data = io.BytesIO()
@@ -83,7 +83,7 @@ def emit_json(chunks: Iterable[str]) -> None:
 
 
 def print_json(value: Json) -> None:
-    """Print a report. JSON has no NaN or infinity, so users' values with them get null."""
+    """Print a report. NaN and infinity are written as null, because JSON cannot store them."""
     emit_json([write(with_finite_numbers(value)), "\n"])
 
 

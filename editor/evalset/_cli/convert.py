@@ -64,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
         plans, errors = _prepare_all(arguments, spool)
         for error in errors:
             print_error(error)
-        losses = _print_losses(plans)
+        loss_count = _print_losses(plans)
         if arguments.dry_run:
             _print_outcomes(plans, arguments)
         if errors:
@@ -72,8 +72,8 @@ def run(arguments: argparse.Namespace) -> int:
                 amount = pluralize(len(errors), "file")
                 print_message(f"Nothing was written: {amount} cannot be converted.")
             return FAILED
-        if losses and not arguments.allow_loss:
-            amount = pluralize(losses, "loss", "losses")
+        if loss_count and not arguments.allow_loss:
+            amount = pluralize(loss_count, "loss", "losses")
             print_message(f"Nothing was written. To accept {amount}, add --allow-loss.")
             return FOUND_PROBLEMS
         if not arguments.dry_run:
@@ -93,7 +93,7 @@ def _sources(names: Sequence[str]) -> Iterator[tuple[str, Document | EvalSetErro
 def _prepare_all(
     arguments: argparse.Namespace, spool: Spool
 ) -> tuple[list[ConversionPlan], list[EvalSetError]]:
-    plans: dict[str, ConversionPlan] = {}  # The key is the real path, so a link adds no set.
+    plans: dict[str, ConversionPlan] = {}  # by real path, so that a linked set is converted once
     errors = []
     with show_progress(in_logs=True):
         for name, source in _sources(arguments.paths):

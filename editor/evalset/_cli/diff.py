@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _side_with_project(before: Document, after: Document) -> Document:
-    """Choose the set whose evaluators and agent are used. The other may be a loose copy."""
+    """Choose the set whose evaluators and agent are used. The other may be outside a project."""
     if after.evaluators:
         return after
     if after.workspace.agent() and not before.evaluators:
@@ -76,7 +76,9 @@ def _verdict(diff: SetDiff) -> str:
 def _open_versions(
     first: str, second: str | None, revision: str | None
 ) -> tuple[Document, Document, FileVersions]:
-    if (second is None) == (revision is None):
+    has_both = second is not None and revision is not None
+    has_neither = second is None and revision is None
+    if has_both or has_neither:
         raise EvalSetError("give two sets, or one set and --rev")
     for name in (first, second):
         if name and os.path.isdir(name):
@@ -92,7 +94,7 @@ def _open_versions(
     from evalset._features.diff.history import GitHistory
 
     after = open_set(first)
-    before, files, old_path = GitHistory(str(revision), {}).earlier(Path(first), after)
+    before, files, old_path = GitHistory(str(revision), known={}).earlier(Path(first), after)
     if old_path:
         print_message(f"note: in {revision}, this file is {old_path}")
     return before, after, files

@@ -30,7 +30,7 @@ def open_set_to_edit(name: str) -> Document:
 
 
 def save_and_report(document: Document, *, dry_run: bool) -> None:
-    """Save the edits. Print their meaning, and the problems that they bring."""
+    """Save the edits. Print what changed, and any new problems."""
     before, after = document.saved, document.state
     if not document.dirty:
         print_message(f"{document.path}: no change")

@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--count",
         metavar="N",
-        type=_count,
+        type=_parse_count_flag,
         help=f"how many cases, up to {MAX_COUNT}; by default, enough to reach 30, "
         "or 5 more if the set has 30, or 4 with --like",
     )
@@ -70,12 +70,12 @@ def run(arguments: argparse.Namespace) -> int:
     with show_progress():
         batch = GenerationBatch(document, endpoint, like=like)
     batch.plan(arguments.count or batch.usual_count, arguments.about)
-    facts = [
+    details = [
         *endpoint.describe(),
         ("Sends", batch.describe_contents()),
         ("Plan", batch.describe_plan()),
     ]
-    lines = [f"{label + ':':<8}{one_line(text)}" for label, text in facts]
+    lines = [f"{label + ':':<8}{one_line(text)}" for label, text in details]
     if arguments.dry_run:
         emit(f"{line}\n" for line in (*lines, "", "Nothing was sent. The first request would be:"))
         print_json(batch.first_request())
@@ -88,11 +88,11 @@ def run(arguments: argparse.Namespace) -> int:
             with show_progress(in_logs=True):
                 asyncio.run(_write_cases(batch, stop_if_signalled))
         finally:  # also after ctrl+c, or another signal
-            _keep_drafts(batch, document, arguments.file)
+            _save_drafts(batch, document, arguments.file)
     return OK if batch.drafts else FOUND_PROBLEMS
 
 
-def _count(text: str) -> int:
+def _parse_count_flag(text: str) -> int:
     try:
         return parse_count(text)
     except EvalSetError as error:
@@ -110,11 +110,11 @@ async def _write_cases(batch: GenerationBatch, stop_if_signalled: Callable[[], N
     while not writing.done():
         stop_if_signalled()
         await asyncio.wait([writing], timeout=_SIGNAL_CHECK_SECONDS)
-    writing.result()
+    writing.result()  # This raises the task's error, if it had one.
 
 
-def _keep_drafts(batch: GenerationBatch, opened: Document, path: Path) -> None:
-    """Save the drafts, and only then print them. After a hang-up, printing would fail."""
+def _save_drafts(batch: GenerationBatch, opened: Document, path: Path) -> None:
+    """Save the drafts, and only then print them. Printing fails if the terminal was closed."""
     drafts = batch.drafts
     if not drafts:
         _print_drafts(batch)

@@ -12,12 +12,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="COMMAND",
         nargs="?",
         choices=list(COMMANDS),
-        type=_command,
+        type=_known_command,
         help="the command to explain; by default, all commands are listed",
     )
 
 
-def _command(word: str) -> str:
+def _known_command(word: str) -> str:
     if word not in COMMANDS:
         raise unknown_command(word)
     return word

@@ -71,7 +71,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--encoding",
         metavar="NAME",
-        type=_codec,
+        type=_known_encoding,
         help="the text encoding of the sources, such as cp1252; by default, it is guessed",
     )
     parser.add_argument("--format", choices=FORMATS, help=FORMAT_HELP)
@@ -121,11 +121,16 @@ def _options(arguments: argparse.Namespace, sources: list[Source]) -> ImportOpti
     if arguments.sheet is not None and not any(map(_is_workbook, sources)):
         raise EvalSetError("--sheet chooses a sheet, but no source is a workbook")
     return ImportOptions(
-        arguments.each_turn, arguments.answered, columns, arguments.sheet, arguments.skip_duplicates
+        each_turn=arguments.each_turn,
+        answered=arguments.answered,
+        columns=columns,
+        sheet=arguments.sheet,
+        skip_duplicates=arguments.skip_duplicates,
     )
 
 
 def _is_workbook(source: Source) -> bool:
+    """Tell whether the source is a workbook. The table of any other source has no name."""
     return any(sheet.name for sheet in source.sheets)
 
 
@@ -154,9 +159,9 @@ def _field_and_column(text: str) -> tuple[str, str]:
     return field, column
 
 
-def _codec(name: str) -> str:
+def _known_encoding(name: str) -> str:
     try:
-        "".encode(name)
+        "".encode(name)  # This also refuses codecs that are not for text, such as base64.
     except (LookupError, ValueError):
         raise argparse.ArgumentTypeError(f'"{name}" is not the name of an encoding') from None
     return name

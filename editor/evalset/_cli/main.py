@@ -84,7 +84,10 @@ def _split_command(words: list[str]) -> tuple[str, list[str]]:
 
 
 def _opens_a_folder(words: list[str]) -> bool:
-    """Keep `evalset demo` opening a folder named demo, as it did before that was a command."""
+    """Tell whether the first word means a folder, although it is also a command's name.
+
+    `evalset demo` opened a folder named demo before that was a command, and it still does.
+    """
     name, *options = words
     if COMMANDS[name].wins_over_folder:
         return False
@@ -92,7 +95,7 @@ def _opens_a_folder(words: list[str]) -> bool:
 
 
 def _join_runner_arguments(words: list[str]) -> list[str]:
-    """Write `--runner-arg X` as one word, or argparse would take X for a flag of ours."""
+    """Write `--runner-arg X` as one word, or argparse would read X as one of our flags."""
     joined: list[str] = []
     for word in words:
         if joined and joined[-1] == "--runner-arg":
@@ -116,5 +119,5 @@ def _expand(path: str) -> list[str]:
     has_wildcard = "*" in path or "?" in path
     if not has_wildcard or os.path.lexists(path):
         return [path]
-    pattern = path.replace("[", "[[]")  # A bracket is part of the name.
+    pattern = path.replace("[", "[[]")  # Escape "[", so that it matches only itself.
     return sorted(glob.glob(pattern)) or [path]

@@ -31,12 +31,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.ours == STDIN:
         raise EvalSetError("OURS must be a file: the result is written over it")
-    is_new = arguments.base != STDIN and not read_bytes(Path(arguments.base)).strip()
+    # If both sides added the file, git passes an empty file as the base.
+    is_base_empty = arguments.base != STDIN and not read_bytes(Path(arguments.base)).strip()
     with _errors_in_version("our side"):
         is_baseline = looks_like_baseline(read_bytes(Path(arguments.ours)))
     if is_baseline:
-        return _merge_baselines(arguments, is_new=is_new)
-    base = None if is_new else _open(arguments.base, "the base").state
+        return _merge_baselines(arguments, is_base_empty=is_base_empty)
+    base = None if is_base_empty else _open(arguments.base, "the base").state
     ours = _open(arguments.ours, "our side")
     theirs = _open(arguments.theirs, "their side")
     text, conflicts = merge_sets(base, ours.state, theirs.state)
@@ -54,8 +55,8 @@ def run(arguments: argparse.Namespace) -> int:
     return FOUND_PROBLEMS
 
 
-def _merge_baselines(arguments: argparse.Namespace, *, is_new: bool) -> int:
-    base = [] if is_new else _read_baseline(arguments.base, "the base").sets
+def _merge_baselines(arguments: argparse.Namespace, *, is_base_empty: bool) -> int:
+    base = [] if is_base_empty else _read_baseline(arguments.base, "the base").sets
     ours = _read_baseline(arguments.ours, "our side")
     theirs = _read_baseline(arguments.theirs, "their side")
     sets, conflicts = merge_baselines(base, ours.sets, theirs.sets)

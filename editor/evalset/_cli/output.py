@@ -1,4 +1,6 @@
-"""`-o FILE`, for commands that print a document. Windows PowerShell's `>` would write UTF-16.
+"""`-o FILE`, for commands that print a document.
+
+The flag is needed because `>` writes UTF-16 in Windows PowerShell.
 
 A command adds the flag and prints as usual. `run_with_output` sends what it printed to the file.
 """
@@ -33,14 +35,17 @@ def add_output_flag(
 
 
 def run_with_output(run: Callable[[argparse.Namespace], int], arguments: argparse.Namespace) -> int:
-    """Run a command. If it fails before it has printed anything, OUT stays as it was."""
+    """Run a command, and write what it prints to OUT if -o is given.
+
+    If the command fails before it has printed anything, OUT is not changed.
+    """
     path = getattr(arguments, "output_file", None)
     if path is None or path == Path(STDIN):
         return run(arguments)
     if arguments.output_needs_dry_run and not arguments.dry_run:
         raise EvalSetError("-o saves what --dry-run prints; add --dry-run, or leave out -o")
     require_output_file(path)
-    _require_other_file(path, _input_paths(arguments))
+    _require_not_an_input(path, _input_paths(arguments))
     with redirect_stdout(CapturedOutput()) as output:
         code = run(arguments)
     data = output.getvalue()
@@ -75,7 +80,7 @@ def _input_paths(arguments: argparse.Namespace) -> list[str | Path]:
     return paths
 
 
-def _require_other_file(path: Path, inputs: Iterable[str | Path]) -> None:
+def _require_not_an_input(path: Path, inputs: Iterable[str | Path]) -> None:
     """Refuse to write over one of the inputs, or over a set in a folder that is an input."""
     if not os.path.isfile(path):
         return

@@ -1,4 +1,4 @@
-"""Progress on standard error, for work that turns out to be long."""
+"""Progress on standard error, for work that takes more than a moment."""
 
 import sys
 import threading
@@ -10,14 +10,14 @@ from itertools import cycle
 from evalset._base.progress import report_progress
 from evalset._base.text import one_line
 
-_QUIET_SECONDS = 1.0
+_QUIET_SECONDS = 1.0  # before any progress is shown
 _SECONDS_PER_FRAME = 0.1
 _SECONDS_PER_LOG_LINE = 5.0
 _FRAMES = "|/-\\"  # every Windows console font has these
 
 
 class _Spinner:
-    """The terminal's last line. A thread redraws it, so it turns while the work waits."""
+    """The terminal's last line. A thread redraws it, so it moves even while the work waits."""
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
@@ -27,7 +27,7 @@ class _Spinner:
     def set_text(self, text: str) -> None:
         self.text = text
 
-    def turn(self, started: float, stopped: threading.Event) -> None:
+    def animate(self, started: float, stopped: threading.Event) -> None:
         if stopped.wait(_QUIET_SECONDS):
             return
         from shutil import get_terminal_size
@@ -61,8 +61,8 @@ _spinner = _Spinner()
 def show_progress(*, in_logs: bool = False) -> Iterator[None]:
     """Show what the block reports through `evalset._base.progress`.
 
-    A terminal gets a spinner and the elapsed time. With `in_logs`, anything else gets a new line
-    every few seconds.
+    A terminal gets a spinner and the elapsed time. If standard error is not a terminal, nothing is
+    shown, or with `in_logs`, a new line every few seconds.
     """
     if sys.stderr.isatty():
         with _spinning():
@@ -74,7 +74,7 @@ def show_progress(*, in_logs: bool = False) -> Iterator[None]:
 
 @contextmanager
 def hide_progress() -> Iterator[None]:
-    """Free the line for the block's output. The spinner returns with the next report."""
+    """Erase the spinner while the block prints. The spinner returns with the next report."""
     with _spinner.lock:
         _spinner.erase()
         yield
@@ -84,7 +84,9 @@ def hide_progress() -> Iterator[None]:
 @contextmanager
 def _spinning() -> Iterator[None]:
     stopped = threading.Event()
-    thread = threading.Thread(target=_spinner.turn, args=(time.monotonic(), stopped), daemon=True)
+    thread = threading.Thread(
+        target=_spinner.animate, args=(time.monotonic(), stopped), daemon=True
+    )
     thread.start()
     try:
         with report_progress(_spinner.set_text):
@@ -97,10 +99,10 @@ def _spinning() -> Iterator[None]:
 
 class _ProgressLog:
     def __init__(self) -> None:
-        self._due = time.monotonic() + _QUIET_SECONDS
+        self._next_line_time = time.monotonic() + _QUIET_SECONDS
 
     def write(self, text: str) -> None:
         now = time.monotonic()
-        if now >= self._due:
-            self._due = now + _SECONDS_PER_LOG_LINE
+        if now >= self._next_line_time:
+            self._next_line_time = now + _SECONDS_PER_LOG_LINE
             print(one_line(text), file=sys.stderr, flush=True)

@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     with show_progress():
         changes = find_renames_in(documents, old, new)
         if not changes and not any(tool_named(document, old) for document in documents):
-            raise EvalSetError(_unknown_tool(documents, old))
+            raise EvalSetError(_unknown_tool_message(documents, old))
         edited = edit_sets(documents, changes)
     if not arguments.dry_run:
         require_savable(edited)
@@ -50,12 +50,12 @@ def run(arguments: argparse.Namespace) -> int:
     return OK
 
 
-def _unknown_tool(documents: list[Document], name: str) -> str:
+def _unknown_tool_message(documents: list[Document], name: str) -> str:
     names: set[str] = set()
     for document in documents:
         names.update(tool.name for tool in used_tools(document.state, document.workspace.agent()))
     message = f"no case names the tool {quoted(name)}"
-    meant = get_close_matches(name, names, 1)
+    meant = get_close_matches(name, names, n=1)
     if meant:
         return f"{message}; did you mean {quoted(meant[0])}?"
-    return f"{message}; they name {quoted_list(sorted(names), 10) or 'no tool'}"
+    return f"{message}; they name {quoted_list(sorted(names), most=10) or 'no tool'}"

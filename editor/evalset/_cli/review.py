@@ -43,13 +43,14 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.path == STDIN:
         raise EvalSetError("a review needs a file or a folder in a git repository")
     path = Path(arguments.path)
-    baseline = Baseline("git", arguments.rev)
+    baseline = Baseline(kind="git", revision=arguments.rev)
     opens_screen = not arguments.output_file and sys.stdin.isatty() and sys.stdout.isatty()
     if opens_screen:
         path = path.absolute()  # git can delete the working folder while the screen is open
     folder = path if os.path.isdir(path) else None
     with show_progress(in_logs=True):
-        sets = collect_sets(baseline, folder, None if folder else Document.open(path))
+        document = None if folder else Document.open(path)
+        sets = collect_sets(baseline, folder, document)
     if not sets:
         raise EvalSetError("no evaluation set was found below this folder", file=str(path))
     if not opens_screen or not any(each.document for each in sets):

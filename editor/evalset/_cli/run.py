@@ -45,7 +45,8 @@ def run(arguments: argparse.Namespace) -> int:
     try:
         for report in run_sets(plans, match.sets if match else None, arguments):
             if match and arguments.baseline:
-                report = _with_mismatches(report, len(reports), match, arguments)
+                position = len(reports)
+                report = _with_mismatches(report, position, match, arguments)
             reports.append(report)
             show_notes(report, is_one_set=is_one_set)
             if not arguments.json:
@@ -56,29 +57,32 @@ def run(arguments: argparse.Namespace) -> int:
     if not has_run and not (arguments.failed or arguments.update_baseline):
         reports = [report.with_failure("nothing ran: no case to run") for report in reports]
 
-    if arguments.json and not (is_one_set and reports[0].not_run):
+    only_set_did_not_run = is_one_set and bool(reports[0].not_run)
+    if arguments.json and not only_set_did_not_run:
         show_json(reports, is_one_set=is_one_set)
     _write_reports(reports, notes, arguments)
-    is_written = True
+    is_baseline_ok = True
     if arguments.save_baseline:
-        is_written = _save_baseline(plans, reports, arguments)
+        is_baseline_ok = _save_baseline(plans, reports, arguments)
     elif match and arguments.update_baseline:
-        is_written = _update_baseline(arguments.update_baseline, match, reports)
+        is_baseline_ok = _update_baseline(arguments.update_baseline, match, reports)
     _print_ending(reports, is_one_set=is_one_set)
-    if not is_written or any(report.failures for report in reports):
+    if not is_baseline_ok or any(report.failures for report in reports):
         return FOUND_PROBLEMS
     return OK
 
 
 def _run_filter(arguments: argparse.Namespace) -> RunFilter:
     cases = arguments.case or ()
+    # Studio Web would name the wrong judge, so a reported run uses only UiPath's own models.
+    model_name = "" if arguments.report else arguments.judge_model
     return RunFilter(
         cases=() if arguments.update_baseline else cases,  # an update chooses its cases later
         only_failed=arguments.failed,
         evaluators=arguments.evaluator or (),
         no_judges=arguments.no_judges,
         entry_point=arguments.entrypoint,
-        model=ModelChoice("" if arguments.report else arguments.judge_model, arguments.base_url),
+        model=ModelChoice(model_name, arguments.base_url),
     )
 
 
@@ -94,7 +98,10 @@ def _match_baseline(
 
 
 def _plan_update(match: BaselineMatch, arguments: argparse.Namespace) -> list[RunPlan]:
-    """Choose the cases to run, and by default as many runs as the baseline's other cases have."""
+    """Choose the cases to run for an update.
+
+    If --repeat is not given, this also sets it to the usual number of runs in the baseline.
+    """
     from evalset._features.gate.baseline_update import outdated_cases, usual_run_count
 
     arguments.repeat = arguments.repeat or usual_run_count(match.file)
@@ -110,7 +117,7 @@ def _notes_on_other_sets(match: BaselineMatch) -> list[str]:
 def _with_mismatches(
     report: SetReport, position: int, match: BaselineMatch, arguments: argparse.Namespace
 ) -> SetReport:
-    """Add how the set differs from the baseline. The first report also gets the other sets."""
+    """Add how the set differs from the baseline. Other sets' differences go in the first report."""
     mismatches = match.sets[position].mismatches()
     if position == 0:
         mismatches += match.other_mismatches()
@@ -135,6 +142,7 @@ def _write_reports(
 def _save_baseline(
     plans: Sequence[RunPlan], reports: Sequence[SetReport], arguments: argparse.Namespace
 ) -> bool:
+    """Save the scores as a baseline. Return False, after saying why, if they are not saved."""
     from evalset._features.gate.baseline_update import save_baseline
 
     path = arguments.save_baseline
@@ -154,6 +162,7 @@ def _save_baseline(
 
 
 def _update_baseline(path: Path, match: BaselineMatch, reports: Sequence[SetReport]) -> bool:
+    """Put the new scores into the baseline. Return False if some cases could not be scored."""
     from evalset._features.gate.baseline_update import update_baseline
 
     reason = _why_unscored(reports)
@@ -200,13 +209,13 @@ def _print_ending(reports: Sequence[SetReport], *, is_one_set: bool) -> None:
         for failure in failures:
             print_message(f"{report.file}: {failure}")
     if not is_one_set:
-        print_message(_total(reports))
+        print_message(_totals_text(reports))
     gaps = not_compared_text(reports)
     if gaps and not any(report.failures for report in reports):
         print_message(f"The gate passed, but not everything was compared: {gaps}.")
 
 
-def _total(reports: Sequence[SetReport]) -> str:
+def _totals_text(reports: Sequence[SetReport]) -> str:
     sets = pluralize(len(reports), "set")
     failed = [report.file for report in reports if report.failures]
     if failed:
@@ -215,12 +224,12 @@ def _total(reports: Sequence[SetReport]) -> str:
     failing = sum(result.is_failure for result in results)
     unscored = sum(result.outcome.score is None for result in results)
     removed = sum(len(report.removed) for report in reports)
-    facts = [sets, pluralize(len(results), "case"), f"{failing:,} failing or flaky"]
+    parts = [sets, pluralize(len(results), "case"), f"{failing:,} failing or flaky"]
     if unscored:
-        facts.append(f"{unscored:,} without a score")
+        parts.append(f"{unscored:,} without a score")
     if removed:
-        facts.append(f"{removed:,} removed")
-    return ", ".join(facts)
+        parts.append(f"{removed:,} removed")
+    return ", ".join(parts)
 
 
 def _case_results(reports: Sequence[SetReport]) -> list[CaseResult]:

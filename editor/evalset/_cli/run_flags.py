@@ -16,6 +16,7 @@ from evalset._document.state import MAX_CASES
 
 _MAX_REPEATS = 1_000
 _MAX_RETRIES = 100
+_MAX_DIGITS = 9  # `int` raises on a very long text
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -52,7 +53,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add(
         "--repeat",
         metavar="N",
-        type=_count,
+        type=_parse_count,
         help=f"run each case N times (up to {_MAX_REPEATS:,}), to find flaky cases, which pass"
         " only sometimes",
     )
@@ -64,14 +65,14 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add(
         "--workers",
         metavar="N",
-        type=_count,
+        type=_parse_count,
         default=1,
         help="run N cases at the same time; by default, 1",
     )
     add(
         "--timeout",
         metavar="SECONDS",
-        type=_seconds,
+        type=_parse_seconds,
         help="stop a case that takes longer, and count it as crashed; by default, no limit",
     )
     add(
@@ -91,7 +92,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add(
         "--retries",
         metavar="N",
-        type=_count,
+        type=_parse_count,
         help="with --baseline, run a case that scores lower again, up to N times, to tell chance"
         " from a regression; 20 is a good number",
     )
@@ -104,16 +105,18 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     add(
         "--tolerance",
         metavar="N",
-        type=score_flag,
+        type=parse_score,
         help="with --baseline, allow a case to drop by up to N points; by default, 0",
     )
     add(
         "--min-case-score",
         metavar="N",
-        type=score_flag,
+        type=parse_score,
         help="fail if any case scores under N of 100, also a new case or a known failure",
     )
-    add("--min-score", metavar="N", type=score_flag, help="fail if a set's score is under N of 100")
+    add(
+        "--min-score", metavar="N", type=parse_score, help="fail if a set's score is under N of 100"
+    )
     output = parser.add_argument_group("output")
     add = output.add_argument
     add(
@@ -152,20 +155,20 @@ def add_judge_flags(parser: argparse.ArgumentParser, purpose: str) -> None:
     )
 
 
-def score_flag(text: str) -> float:
+def parse_score(text: str) -> float:
     with suppress(ValueError):
         if 0 <= float(text) <= 100:
             return float(text)
     raise argparse.ArgumentTypeError("it must be a number from 0 to 100")
 
 
-def _count(text: str) -> int:
-    if not text.isdecimal() or len(text) >= 10 or int(text) == 0:
+def _parse_count(text: str) -> int:
+    if not text.isdecimal() or len(text) > _MAX_DIGITS or int(text) == 0:
         raise argparse.ArgumentTypeError("it must be a whole number, 1 or more")
     return int(text)
 
 
-def _seconds(text: str) -> float:
+def _parse_seconds(text: str) -> float:
     with suppress(ValueError):
         if 0 < float(text) < math.inf:
             return float(text)
@@ -195,26 +198,25 @@ def check_flags(arguments: argparse.Namespace) -> None:
         raise EvalSetError(
             "Studio Web would name the wrong model as the judge; leave out --judge-model"
         )
-    note_fraction("--min-score", arguments.min_score)
-    note_fraction("--min-case-score", arguments.min_case_score)
+    warn_if_fraction("--min-score", arguments.min_score)
+    warn_if_fraction("--min-case-score", arguments.min_case_score)
 
 
 def _check_baseline_flags(arguments: argparse.Namespace) -> None:
     if arguments.strict and not arguments.baseline:
         raise EvalSetError("--strict needs --baseline")
     if arguments.update_baseline:
-        _refuse_with(
-            "--update-baseline", arguments, "baseline", "save-baseline", "failed", "report"
-        )
+        others = ("baseline", "save-baseline", "failed", "report")
+        _refuse_combination(arguments, "--update-baseline", others)
     if arguments.retries:
         if not arguments.baseline:
             raise EvalSetError("--retries needs --baseline; without one, use --repeat")
         if arguments.retries > _MAX_RETRIES:
             raise EvalSetError(f"--retries is over the limit of {_MAX_RETRIES}")
-        _refuse_with("--retries", arguments, "save-baseline", "rescore", "report")
+        _refuse_combination(arguments, "--retries", others=("save-baseline", "rescore", "report"))
 
 
-def _refuse_with(flag: str, arguments: argparse.Namespace, *others: str) -> None:
+def _refuse_combination(arguments: argparse.Namespace, flag: str, others: Sequence[str]) -> None:
     for other in others:
         if getattr(arguments, other.replace("-", "_")):
             raise EvalSetError(f"{flag} cannot be combined with --{other}; leave one of them out")
@@ -250,7 +252,7 @@ def _repeated_flag(flag: str, values: Sequence[str] | None) -> list[str]:
     return words
 
 
-def note_fraction(flag: str, score: float | None) -> None:
+def warn_if_fraction(flag: str, score: float | None) -> None:
     if score and score <= 1:  # UiPath writes v1 scores as 0 to 1
         print_message(f"note: scores are 0 to 100; for {score:.0%}, give {flag} {score * 100:g}")
 
@@ -267,7 +269,7 @@ def check_against_sets(arguments: argparse.Namespace, documents: Sequence[Docume
             if path:
                 used_files.add(_identity(path))
     _reserve_output(arguments.save_baseline or arguments.update_baseline, used_files)
-    # The baseline is added only now, because --save-baseline may replace it.
+    # --save-baseline may replace the file of --baseline, but the outputs below must not.
     if arguments.baseline:
         used_files.add(_identity(arguments.baseline))
     for path in (arguments.junit, arguments.markdown, arguments.output_file):
@@ -282,7 +284,7 @@ def check_against_sets(arguments: argparse.Namespace, documents: Sequence[Docume
 
 
 def _reserve_output(path: Path | None, used_files: set[object]) -> None:
-    """Check an output file, and create its folder now, so that no long run is lost later."""
+    """Check an output file, and create its folder now, so that saving cannot fail after a run."""
     if path is None:
         return
     if _identity(path) in used_files:

@@ -68,10 +68,11 @@ def _first_run(
     """Run the set. If it cannot or need not run, return its report instead."""
     reason = _why_skipped(plan, baseline, arguments)
     if reason:
-        return _empty_report(plan, arguments)._replace(results=Results([], [f"Not run: {reason}."]))
+        results = Results(cases=[], notes=[f"Not run: {reason}."])
+        return _empty_report(plan, arguments)._replace(results=results)
     try:
         run = _new_run(plan, arguments)
-        _wait_for(run, "Running", plan.path.name)
+        _wait_for(run, verb="Running", place=plan.path.name)
     except RunError as error:
         report = _empty_report(plan, arguments)
         error.file = error.file or report.file
@@ -88,8 +89,12 @@ def _first_run(
     if baseline and arguments.retries:
         from evalset._features.gate.retries import RetriedSet
 
-        tolerance = arguments.tolerance or 0
-        rule = Rule(arguments.retries, arguments.repeat or 1, tolerance, arguments.min_case_score)
+        rule = Rule(
+            retries=arguments.retries,
+            repeat=arguments.repeat or 1,
+            tolerance=arguments.tolerance or 0,
+            case_minimum=arguments.min_case_score,
+        )
         ran.retried = RetriedSet(baseline, rule, run, percent_scales)
     return ran
 
@@ -135,7 +140,8 @@ def _new_run(plan: RunPlan, arguments: argparse.Namespace) -> Run:
 
 
 def _wait_for(run: Run, verb: str, place: str) -> None:
-    # A handler only records its signal: an exception just after the start would orphan the runner.
+    # The handler only records the signal. If it raised just after the runner had started, nothing
+    # would stop the runner.
     signals: list[int] = []
 
     def on_tick() -> None:
@@ -144,18 +150,19 @@ def _wait_for(run: Run, verb: str, place: str) -> None:
         report_progress(f"{verb} {run.progress} in {place}")
 
     with handle_signals(ENDING_SIGNALS, signals.append, unless_ignored=True), run, show_progress():
-        import evalset._features.runs.history  # noqa: F401  # while the runner starts
+        # This import is slow, so it is done now, while the runner starts.
+        import evalset._features.runs.history  # noqa: F401
 
         run.wait(on_tick)
-        on_tick()
+        on_tick()  # A signal may have come after the last tick.
         run.entries()  # raises if they cannot be read
 
 
 def _retry(sets: Sequence[_RanSet], arguments: argparse.Namespace) -> None:
-    """Run rounds of retries. Sets with the same agent and settings share each start."""
+    """Run rounds of retries. Sets with the same agent and settings share one runner."""
     while True:
-        waiting = {each.retried: each for each in sets if each.retried and not each.retry_error}
-        pending = [retried for retried in waiting if retried.pending]
+        ran_sets = {each.retried: each for each in sets if each.retried and not each.retry_error}
+        pending = [retried for retried in ran_sets if retried.pending]
         if not pending:
             return
         group = [retried for retried in pending if pending[0].can_share_runner(retried)]
@@ -163,7 +170,7 @@ def _retry(sets: Sequence[_RanSet], arguments: argparse.Namespace) -> None:
             _run_round(group, arguments)
         except RunError as error:
             for retried in group:
-                waiting[retried].retry_error = f"the retries could not run: {error.message}"
+                ran_sets[retried].retry_error = f"the retries could not run: {error.message}"
 
 
 def _run_round(group: Sequence[RetriedSet], arguments: argparse.Namespace) -> None:
@@ -172,7 +179,8 @@ def _run_round(group: Sequence[RetriedSet], arguments: argparse.Namespace) -> No
         cases += retried.pending
     plan = group[0].plan
     run = Run(plan.document, cases, _options(plan, arguments))
-    _wait_for(run, "Retrying", ", ".join(retried.plan.path.name for retried in group))
+    file_names = ", ".join(retried.plan.path.name for retried in group)
+    _wait_for(run, verb="Retrying", place=file_names)
     entries = iter(run.entries())
     for retried in group:
         retried.add([(case, next(entries)) for case in retried.pending])
@@ -200,7 +208,8 @@ def _empty_report(plan: RunPlan, arguments: argparse.Namespace) -> SetReport:
     left_out = len(plan.document.cases) - len(plan.cases) if arguments.baseline else 0
     header = plan.document.state.header
     evaluators = plan.snapshot.evaluators
-    return SetReport(plan.path.as_posix(), header, Results([], []), evaluators, left_out=left_out)
+    results = Results(cases=[], notes=[])
+    return SetReport(plan.path.as_posix(), header, results, evaluators, left_out=left_out)
 
 
 def _plan_notes(plan: RunPlan, results: Results, left_out: int) -> list[str]:

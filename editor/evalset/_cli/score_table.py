@@ -12,6 +12,7 @@ from evalset._features.runs.explanation import LineKind
 from evalset._features.runs.results import CaseResult, Results, score_text
 
 _SIGN_STYLES = {"✗": "bold red", "!": "bold yellow", "✓": "bold"}
+_BLANK_LINE: Span = ("", "")
 _LINE_STYLES = {LineKind.EXPECTED: "red", LineKind.ACTUAL: "green"}
 
 
@@ -31,7 +32,7 @@ def show_table(report: SetReport, *, is_one_set: bool) -> None:
     if report.results.cases:
         lines = list(_lines(report))
         if not is_one_set:
-            lines = [(report.file, "bold underline"), *lines, ("", "")]
+            lines = [(report.file, "bold underline"), *lines, _BLANK_LINE]
         emit_styled([(one_line(text), style)] for text, style in lines)
 
 
@@ -40,22 +41,22 @@ def _lines(report: SetReport) -> Iterator[Span]:
     for row in _table(results):
         yield row, ""
     for verdict in report.notable():
-        yield "", ""
+        yield _BLANK_LINE
         title = f"{verdict.sign} {verdict.result.case.label} ({verdict.status})"
         yield title, _SIGN_STYLES[verdict.sign]
         for line in report.explain(verdict):
             yield f"  {line.text}", _LINE_STYLES.get(line.kind, "")
     if report.removed:
-        yield "", ""
+        yield _BLANK_LINE
     for name in report.removed:
         yield f"- {name} (removed)", ""
-    yield "", ""
+    yield _BLANK_LINE
     for text in [*results.legend(), *report.count_lines(), report.summary()]:
         yield text, ""
 
 
 def _table(results: Results) -> Iterator[str]:
-    """Yield the table's lines. Names come last, so a long one is not cut and shifts nothing."""
+    """Yield the table's lines. Names come last, so that a long name moves no other column."""
     cases = results.worst_first()
     columns = [_aligned_right(column) for column in _columns(results, cases)]
     names = ["Case", *(result.case.label for result in cases), "(mean)"]

@@ -23,7 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     name = arguments.file
-    is_textconv = "GIT_EXEC_PATH" in os.environ and os.path.isfile(name)  # git sets it
+    is_run_by_git = "GIT_EXEC_PATH" in os.environ
+    is_textconv = is_run_by_git and os.path.isfile(name)
     if is_textconv and not arguments.output_file:
         emit(_textconv(name))
     else:

@@ -93,7 +93,7 @@ class Checker:
         self._cache: dict[CaseKey, _CaseProblems] = {}
 
     def run(self, document: Document) -> Report:
-        deque(self.steps(document, document.state), 0)
+        deque(self.steps(document, document.state), maxlen=0)  # Run all the steps.
         assert self.report is not None
         return self.report
 
@@ -172,8 +172,9 @@ class Checker:
                     yield
         else:
             message = f"a case must be an object, not {kind_of(value)}, so UiPath refuses the file"
-            problems.append(Problem("refused", (), message))
+            problems.append(Problem("refused", path=(), message=message))
         problems = deduplicate(problems, self.ignored)
+        # Most cases have the same ids, so sharing the strings saves memory.
         ids = tuple(map(sys.intern, CaseCriteria(value).entries))
         return _CaseProblems(case.node, problems, has_duplicate_keys, spellings_in(value), ids)
 
@@ -208,7 +209,7 @@ def unknown_code(codes: Iterable[str]) -> tuple[str, str] | None:
     """Return the first code that no rule has, and a message about it."""
     for code in codes:
         if code not in RULES:
-            close = get_close_matches(code, RULES, 1)
+            close = get_close_matches(code, RULES, n=1)
             advice = f'did you mean "{close[0]}"?' if close else f"the codes are {', '.join(RULES)}"
             return code, f'no check has the code "{code}"; {advice}'
     return None

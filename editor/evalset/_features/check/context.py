@@ -65,7 +65,7 @@ class HeaderInfo(NamedTuple):
 
 
 class CheckContext:
-    """The facts that all cases of a set share. They are worked out once."""
+    """What the checks need to know about the whole set. It is computed once for all cases."""
 
     def __init__(self, header_info: HeaderInfo, workspace: Workspace) -> None:
         self.header_info = header_info
@@ -98,14 +98,17 @@ class CheckContext:
             tool.name: schema_check(tool.input_schema) for tool in self.tools if tool.input_schema
         }
         self.input_check: SchemaCheck | None = None
-        self.seed_check: SchemaCheck | None = None  # for inputs that UiPath's simulation completes
+        # UiPath's input simulation adds the missing inputs, so this check does not require them.
+        self.partial_input_check: SchemaCheck | None = None
         self.output_check: SchemaCheck | None = None
         entry = project.entry_point(header_info.entry_point) if project else None
         # `uipath init` writes a field of type `str | None` as an optional "string".
         allows_nulls = bool(project and not project.is_low_code)
         if entry and entry.input_schema:
             self.input_check = schema_check(entry.input_schema, nulls=allows_nulls)
-            self.seed_check = schema_check(entry.input_schema, partial=True, nulls=allows_nulls)
+            self.partial_input_check = schema_check(
+                entry.input_schema, partial=True, nulls=allows_nulls
+            )
         if entry and entry.output_schema:
             self.output_check = schema_check(entry.output_schema, partial=True, nulls=allows_nulls)
 
@@ -148,6 +151,6 @@ class CheckedCase:
 
     @cached_property
     def view(self) -> CaseView | None:
-        """The view is None if the case is too broken to read as a conversation."""
+        """The case read as a conversation, or None if it is too broken for that."""
         context = self.context
         return try_read_case(self.case, self.format, context.memo, context.workspace.input_form)

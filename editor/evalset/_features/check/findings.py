@@ -49,7 +49,8 @@ class CheckFinding(NamedTuple):
 
 
 def unreadable(name: str, error: EvalSetError) -> CheckFinding:
-    return CheckFinding(name, error.line or 1, None, Problem("unreadable", (), error.message))
+    problem = Problem("unreadable", path=(), message=error.message)
+    return CheckFinding(name, error.line or 1, case=None, problem=problem)
 
 
 def findings(name: str, report: Report) -> list[CheckFinding]:
@@ -57,14 +58,14 @@ def findings(name: str, report: Report) -> list[CheckFinding]:
     problems = report.problems()
     if not problems:
         return []
-    lines = LineFinder(report.state)
+    line_finder = LineFinder(report.state)
     found = []
     for key, problem in problems:
         if problem.file:
             file = _evaluator_path(name, problem.file)
-            found.append(CheckFinding(file, problem.line or 1, None, problem))
+            found.append(CheckFinding(file, problem.line or 1, case=None, problem=problem))
         else:
-            line = lines.line(key, problem.path)
+            line = line_finder.line(key, problem.path)
             found.append(CheckFinding(name, line, report.state.case(key), problem))
     return sorted(found, key=lambda finding: (finding.file != name, finding.file, finding.line))
 

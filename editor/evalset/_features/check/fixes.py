@@ -115,7 +115,7 @@ def _rename_key(node: Node, parent: JsonPath, old: str, new: str, margin: Margin
         return node
     renamed = {new if key == old else key: item for key, item in holder.items()}
     new_value = set_at(node.value, parent, renamed)
-    return _change_object(node, parent, partial(_relabel, old, new, margin), new_value)
+    return _change_object(node, parent, partial(_rename_in_parts, old, new, margin), new_value)
 
 
 def _change_object(
@@ -136,13 +136,13 @@ def _change_object(
     return Node(parts) if new_value is ABSENT else Node(parts, new_value)
 
 
-def _relabel(old: str, new: str, margin: Margin, parts: Parts) -> Parts:
+def _rename_in_parts(old: str, new: str, margin: Margin, parts: Parts) -> Parts:
     """Rename a key, and keep its colon and spacing as they were written."""
     keys = list(parts.keys)
     labels = list(parts.labels)
     for index, key in enumerate(parts.keys):
         if key == old:
-            colon = labels[index].rpartition('"')[2]
+            _, _, colon = labels[index].rpartition('"')
             keys[index] = new
             labels[index] = write(new, margin.style) + colon
     return parts._replace(labels=tuple(labels), keys=tuple(keys))
@@ -152,9 +152,9 @@ def _keep_last(repeated_key: str, margin: Margin, parts: Parts) -> Parts:
     last = parts.position(repeated_key)
     kept = [index for index, key in enumerate(parts.keys) if key != repeated_key or index == last]
     return Parts(
-        parts.brackets,
-        gaps_for(parts, kept, margin),
-        tuple(parts.labels[index] for index in kept),
-        tuple(parts.keys[index] for index in kept),
-        tuple(parts.children[index] for index in kept),
+        brackets=parts.brackets,
+        gaps=gaps_for(parts, kept, margin),
+        labels=tuple(parts.labels[index] for index in kept),
+        keys=tuple(parts.keys[index] for index in kept),
+        children=tuple(parts.children[index] for index in kept),
     )

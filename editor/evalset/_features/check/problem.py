@@ -105,12 +105,14 @@ def place_in_case(case: str, path: JsonPath) -> str:
         if step in _ITEM_NAMES and isinstance(next_step, int):
             return f"{case}, {_ITEM_NAMES[str(step)]} {next_step + 1}"
     if evaluator_at(path) is not None:
-        return f"{case}, criteria for {quoted(path[1])}"
+        evaluator_id = path[1]
+        return f"{case}, criteria for {quoted(evaluator_id)}"
     return case
 
 
 # Hide these warnings when an error already explains the missing value.
 _FOLLOW_UP_CODES = {"empty-prompt", "empty-expectation", "no-evaluator", "no-behavior"}
+# An error in one of these parts of a case can explain any missing value.
 _WHOLE_PARTS = ("conversation", "inputs", "criteria", "output")
 
 
@@ -130,7 +132,8 @@ def deduplicate(problems: Iterable[Problem], ignored: Collection[str]) -> list[P
         if problem.severity == "error" and path:
             error_paths.append(problem.explains or path)
         if problem.code not in ignored:
-            kept.setdefault((problem.file, path, problem.message), _with_removal_fix(problem))
+            identity = (problem.file, path, problem.message)
+            kept.setdefault(identity, _with_removal_fix(problem))  # The first one stays.
     return list(kept.values())
 
 
@@ -138,7 +141,8 @@ def _is_caused_by_error(missing: JsonPath, error_paths: list[JsonPath]) -> bool:
     """Tell whether one of the errors can be the reason why a value is missing."""
     for path in error_paths:
         is_whole_part = topic_of(path[-1]) in _WHOLE_PARTS or path[-1] in ("messages", RESPONSE_KEY)
-        if is_whole_part or path[: len(missing)] == missing:
+        is_inside_missing = path[: len(missing)] == missing
+        if is_whole_part or is_inside_missing:
             return True
     return False
 

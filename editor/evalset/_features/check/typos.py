@@ -47,7 +47,7 @@ def _is_within(left: str, right: str, edits: int) -> bool:
         return True
     if edits == 0 or abs(len(left) - len(right)) > edits:
         return False
-    while left[:1] == right[:1]:
+    while left[:1] == right[:1]:  # Skip the start that both words share.
         left, right = left[1:], right[1:]
     after_one_edit = [(left[1:], right), (left, right[1:]), (left[1:], right[1:])]
     is_swapped = left[:2] == right[:2][::-1]

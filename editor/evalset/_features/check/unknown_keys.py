@@ -87,7 +87,7 @@ class KeyLayout(NamedTuple):
 
 @cache
 def layout_of(*shapes: str) -> KeyLayout:
-    """Work out the layout of a shape, or of the union of several shapes."""
+    """Compute the layout of a shape, or of the union of several shapes."""
     from pydantic.alias_generators import to_camel
     from typing_extensions import get_type_hints
 
@@ -110,7 +110,7 @@ def layout_of(*shapes: str) -> KeyLayout:
                 children[key] = layout_of(*inner_shapes)
     allowed = _ALLOWED.get(shapes[0], ())
     return KeyLayout(
-        keys=tuple(dict.fromkeys(keys)),
+        keys=tuple(dict.fromkeys(keys)),  # in order, without repeats
         required=frozenset(required),
         usual=frozenset((*keys, *allowed, *map(snake_case, allowed))),
         snake_keys=snake_keys,
@@ -139,11 +139,11 @@ def snake_case_keys(
             yield from snake_case_keys(item, layout, (*path, index))
     elif type(value) is dict:
         for key, item in value.items():
-            known = layout.snake_keys.get(key) or key
-            if known not in value:
-                yield (*path, key), known
-            if item and known in layout.children:
-                yield from snake_case_keys(item, layout.children[known], (*path, key))
+            camel_key = layout.snake_keys.get(key) or key
+            if camel_key not in value:  # The key is in snake case, and only in that spelling.
+                yield (*path, key), camel_key
+            if item and camel_key in layout.children:
+                yield from snake_case_keys(item, layout.children[camel_key], (*path, key))
 
 
 def _walk(value: Json, layout: KeyLayout, path: JsonPath) -> Iterator[Problem]:
@@ -164,8 +164,8 @@ def _unknown_key(holder: JsonObject, layout: KeyLayout, path: JsonPath) -> Itera
     key = str(path[-1])
     value = holder[key]
     meant = _meant_keys(key, holder, layout)
-    twin = _find_twin(key, meant, holder, layout)
-    if meant and twin is None:
+    read_instead = _find_key_read_instead(key, meant, holder, layout)
+    if meant and read_instead is None:
         if key not in layout.snake_keys:
             yield misspelt(path, meant)
         if meant[0] in layout.children:
@@ -175,14 +175,18 @@ def _unknown_key(holder: JsonObject, layout: KeyLayout, path: JsonPath) -> Itera
         return
 
     name = quoted(key)
-    if twin is not None:
-        is_same_key = folded(key) == folded(twin)
-        if (is_same_key or is_blank(holder[twin])) and not equal(value, holder[twin]):
-            message = f"{name} is ignored, because {quoted(twin)} is there as well; keep one"
+    if read_instead is not None:
+        is_same_key = folded(key) == folded(read_instead)
+        if (is_same_key or is_blank(holder[read_instead])) and not equal(
+            value, holder[read_instead]
+        ):
+            message = (
+                f"{name} is ignored, because {quoted(read_instead)} is there as well; keep one"
+            )
             yield Problem("ignored-key", path, message)
             return
     important_keys = _CONVERSATION_KEYS if layout.is_open else _MEANINGFUL_KEYS
-    if twin is None and folded(key) in important_keys:
+    if read_instead is None and folded(key) in important_keys:
         yield Problem("ignored-key", path, f"{name} does not belong here, so it is ignored")
     elif not layout.is_open:
         yield Problem("unused-key", path, f"UiPath ignores {name} here")
@@ -194,7 +198,8 @@ def _meant_keys(key: str, holder: JsonObject, layout: KeyLayout) -> list[str]:
         return [layout.snake_keys[key]]
     candidates = []
     for known in layout.keys:
-        # Most short words are one letter from "id" or "uri", so those count only where needed.
+        # Many short words look like a typo of "id" or "uri". So where people add keys of their
+        # own, a short key is suggested only if it is required and missing.
         is_needed = known in layout.required and known not in holder
         if len(known) > 3 or not layout.is_open or is_needed:
             candidates.append(known)
@@ -205,7 +210,9 @@ def _meant_keys(key: str, holder: JsonObject, layout: KeyLayout) -> list[str]:
     )
 
 
-def _find_twin(key: str, meant: list[str], holder: JsonObject, layout: KeyLayout) -> str | None:
+def _find_key_read_instead(
+    key: str, meant: list[str], holder: JsonObject, layout: KeyLayout
+) -> str | None:
     """Find a key that `holder` also has, and that the SDK reads in place of `key`."""
     for known in meant:
         for spelling in (known, snake_case(known)):

@@ -64,6 +64,7 @@ def plan_attach(document: Document, *evaluators: Evaluator) -> AttachPlan:
 
 def plan_detach(document: Document, evaluator_id: str) -> AttachPlan:
     context = document.context
+    # These cases have a draft in the evaluator's criteria. The id is the second step of its path.
     drafted = {key for key, path in document.state.drafts if path[1:2] == (evaluator_id,)}
     changed = {}
     keeping = 0

@@ -34,6 +34,7 @@ from evalset._model.stamps import new_id, now
 SAME_AS_AGENT = "same-as-agent"
 
 _LABELS = ("name", "description")
+_LONGEST_STEM = 60
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
@@ -98,7 +99,7 @@ def create(
 
     `code` is the "file://file.py:Class" of a custom evaluator.
     """
-    _validate(kind, {}, settings)
+    _validate(kind, old={}, new=settings)
     path = _free_path(folder, settings["name"], taken_ids)
     if kind.traits.has_config:
         raw = _new_v1_evaluator(path.stem, kind, settings, code)
@@ -119,7 +120,7 @@ def _free_path(folder: Path, name: str, taken_ids: Collection[str]) -> Path:
         return not os.path.lexists(folder / f"{stem}.json")
 
     words = re.findall("[a-z0-9]+", name.lower())
-    wanted = "-".join(words)[:60] or "evaluator"
+    wanted = "-".join(words)[:_LONGEST_STEM] or "evaluator"
     stem = next(filter(is_free, numbered_names(wanted, "-")))
     return folder / f"{stem}.json"
 
@@ -134,13 +135,14 @@ def _new_v1_evaluator(id: str, kind: EvaluatorKind, settings: JsonObject, code: 
 
 
 def _new_legacy_evaluator(file_name: str, kind: EvaluatorKind, settings: JsonObject) -> JsonObject:
+    category, type_number = kind.id[0], kind.id[1]
     raw = {
         "fileName": file_name,
         "id": new_id(),
         "name": "",
         "description": "",
-        "category": kind.id[0],
-        "type": kind.id[1],
+        "category": category,
+        "type": type_number,
         "targetOutputKey": "*",
         **settings,
         "createdAt": now(),
@@ -160,7 +162,7 @@ def update(path: Path, kind: EvaluatorKind, old: JsonObject, new: JsonObject) ->
     with errors_in(str(path)):
         text, encoding = decode_json(read_bytes(path))
         original = parse(text)
-        evaluator = Evaluator("", path, original)
+        evaluator = Evaluator(id="", path=path, raw=original)  # Its id is not needed here.
         if not isinstance(original, dict) or evaluator.kind != kind:
             raise EvalSetError(f'it is no longer an evaluator of the kind "{kind.title}"')
 
@@ -177,9 +179,9 @@ def update(path: Path, kind: EvaluatorKind, old: JsonObject, new: JsonObject) ->
         return False
     if "updatedAt" in raw:
         raw = {**raw, "updatedAt": now()}
-    before, body, after = text.partition(text.strip())
+    space_before, body, space_after = text.partition(text.strip())
     node = patch(Node(body), raw, Margin(detect_style(text)))
-    write_atomically(path, encoding.encode([before, node.text, after]))
+    write_atomically(path, encoding.encode([space_before, node.text, space_after]))
     return True
 
 
@@ -195,7 +197,7 @@ def _with_setting(raw: JsonObject, kind: EvaluatorKind, key: str, value: Json) -
     path = _setting_path(raw, kind, key)
     if key != DEFAULT:
         return set_or_remove(raw, path, value)
-    # UiPath refuses default criteria that lack their text, so the whole object is removed.
+    # UiPath refuses default criteria without a text, so an empty text removes the whole object.
     criteria = ABSENT if value in (ABSENT, "") else {path[-1]: value}
     return set_or_remove(raw, path[:-1], criteria)
 
@@ -230,7 +232,7 @@ def _required(kind: EvaluatorKind) -> list[str]:
 
 def _validate(kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
     """Refuse changes that would stop UiPath from loading or running the evaluator."""
-    schema = settings_schema(kind, (), ())
+    schema = settings_schema(kind, targets=(), models=())
     properties = schema["properties"]
     properties["description"]["type"] = "string"
     if kind.traits.allows_several_targets and "targetOutputKey" in properties:

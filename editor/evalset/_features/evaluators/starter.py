@@ -34,7 +34,7 @@ from evalset._project.workspace import Workspace
 def describe_starter(
     workspace: Workspace, kind: EvaluatorKind | None = None
 ) -> tuple[str, list[str]]:
-    """Return the label of the offer, and paragraphs on what it does."""
+    """Return a label for attaching or creating the evaluator, and paragraphs that explain it."""
     kind = kind or starter_kind(workspace)
     about = [f'"{kind.title}" needs no model. It scores 100 if {kind.about}, and 0 if not.']
     found = _find_existing(workspace, kind)
@@ -66,7 +66,7 @@ def create_starter(
         return found, [outdated]
     folder = folder_for_new_evaluator(workspace)
     name = distinct_name(kind.title, {other.name for other in workspace.evaluators.values()})
-    settings = initial_settings(kind, name, "")
+    settings = initial_settings(kind, name, model="")
     template = TEMPLATE_OF_KIND.get(kind.id)
     deepest_folder = folder / "custom" if template else folder
     with os_errors("make the folder", folder):
@@ -84,8 +84,8 @@ def restore_code(evaluator: Evaluator, workspace: Workspace) -> list[Path]:
     """Write our own evaluator's code again if it is missing. Return the files written."""
     template = TEMPLATE_OF_KIND.get(evaluator.kind.id) if evaluator.kind else None
     name = code_name(evaluator.raw)
-    has_folder = Path(name).name != name
-    if template is None or code_file(evaluator, workspace.run_folder()) or has_folder:
+    name_has_folder = Path(name).name != name
+    if template is None or code_file(evaluator, workspace.run_folder()) or name_has_folder:
         return []
     path = evaluator.path.parent / "custom" / name
     with os_errors("make the folder", path.parent):
@@ -154,7 +154,7 @@ def _write_code(template: Path, root: Path, folder: Path) -> Path:
         places = possible_code_files(f"{stem}.py", root, folder)
         if not any(map(os.path.lexists, places)):
             break
-    path = places[-1]
+    path = places[-1]  # in the "custom" folder
     write_atomically(path, [standalone_code(template)])
     return path
 

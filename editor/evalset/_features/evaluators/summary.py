@@ -10,19 +10,19 @@ def evaluator_summary(evaluator: Evaluator) -> list[str]:
     kind = evaluator.kind
     if kind is None:
         return ["Custom code" if evaluator.is_custom else "Unknown type", evaluator.path.name]
-    facts = []
+    parts = []
     if evaluator.name != kind.title:
-        facts.append(kind.title)
+        parts.append(kind.title)
     if evaluator.is_custom:
-        facts.append("custom code")
-    facts.append(kind.traits.score_label)
+        parts.append("custom code")
+    parts.append(kind.traits.score_label)
 
     settings = settings_of(evaluator, kind)
     target = settings.get("targetOutputKey", "*")
     if isinstance(target, list):
-        facts.append(f"of {', '.join(map(str, target))}")
+        parts.append(f"of {', '.join(map(str, target))}")
     elif target != "*":
-        facts.append(f"of {target}")
+        parts.append(f"of {target}")
     if settings.get("model"):
-        facts.append(str(settings["model"]))
-    return facts + [switch for switch in _SWITCHES if settings.get(switch) is True]
+        parts.append(str(settings["model"]))
+    return parts + [switch for switch in _SWITCHES if settings.get(switch) is True]

@@ -35,7 +35,7 @@ from evalset._model.case_view import CaseView, read_case
 from evalset._model.messages import UnreadableError
 
 ATTEMPTS = 3  # for each case
-_SKIPS_IN_A_ROW = 3  # After this many, the model is unlikely to manage the other cases.
+_SKIPS_IN_A_ROW = 3  # After this many, the other cases would probably fail too.
 
 
 class GenerationBatch:
@@ -51,7 +51,7 @@ class GenerationBatch:
     ) -> None:
         """`like` is a case to write variations of. `gap` is the gap in coverage to fill."""
         self._tally = Tally(document.state, document.workspace.agent())
-        self._original = _read(document, like) if like else None
+        self._original = _read_case(document, like) if like else None
         self._gap = gap
         self.profile = read_profile(document, self._tally, self._original)
         self.builder = CaseBuilder(self.profile, self._original)
@@ -133,16 +133,16 @@ class GenerationBatch:
 
     def make_draft(self, goal: Goal, reply: CaseReply) -> GeneratedCase:
         """Make the draft for a reply, or for the user's edit of one. Raises `ReplyError`."""
-        fault = next(reply_problems(reply, self.profile, goal), None)
-        if fault:
-            raise ReplyError(fault)
+        first_problem = next(reply_problems(reply, self.profile, goal), None)
+        if first_problem:
+            raise ReplyError(first_problem)
         draft = GeneratedCase(goal, reply, self.client.endpoint.model)
         try:
             case = self.builder.build(draft, self._snapshot)
             key = self._put_in_scratch(case)
         except EvalSetError as error:
             raise ReplyError(error.message) from None
-        with report_progress(None):
+        with report_progress(None):  # The check's progress must not replace the batch's.
             problems = self._checker.run(self._scratch).problems_by_case.get(key, [])
         for problem in problems:
             if problem.severity == "error":
@@ -209,7 +209,7 @@ class GenerationBatch:
         return None
 
 
-def _read(document: Document, case: DocumentCase) -> CaseView:
+def _read_case(document: Document, case: DocumentCase) -> CaseView:
     try:
         return document.read_case(case.node.peek())
     except UnreadableError as error:
@@ -221,4 +221,4 @@ def _examples(document: Document, tally: Tally) -> Sequence[CaseView]:
     step = max(len(tally.prompts) // prompts.EXAMPLES, 1)
     chosen = tally.prompts[::step][: prompts.EXAMPLES]
     cases = [document.state.case(key) for key, _ in chosen]
-    return [_read(document, case) for case in cases if case]
+    return [_read_case(document, case) for case in cases if case]

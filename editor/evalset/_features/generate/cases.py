@@ -31,7 +31,7 @@ class GeneratedCase(NamedTuple):
     goal: Goal
     reply: CaseReply
     model: str
-    prompt: str = ""  # or else the inputs as text. It is used to find duplicates.
+    prompt: str = ""  # for finding duplicates; the inputs as text, if the case has no prompt
     warnings: Sequence[Problem] = ()
 
     @property
@@ -101,7 +101,7 @@ class CaseBuilder(NamedTuple):
         path = simulation.tools.list_path
         names = [name for _, name in simulation.simulated_tools()]
         names += [self.profile.tools[tool_key(call.tool)].name for call in reply.calls]
-        tools = [{"name": name} for name in dict.fromkeys(names)]
+        tools = [{"name": name} for name in dict.fromkeys(names)]  # in order, without repeats
         case: JsonObject = set_at(simulation.with_instructions(reply.simulation), path, tools)
         return case
 
@@ -115,7 +115,7 @@ def _plain_case(draft: GeneratedCase, format: Format, context: SetContext) -> Ca
 
 
 def _with_history_of(original: CaseView, view: CaseView) -> JsonObject:
-    """Copy the history. If possible, copy it as stored, because a `ChatMessage` holds less."""
+    """Copy the history. Use its stored form if possible, because a `ChatMessage` loses keys."""
     assert view.prompt is not None
     if original.input_dialect is view.input_dialect:
         return arrange_input(view, original.history, view.prompt)
@@ -123,16 +123,16 @@ def _with_history_of(original: CaseView, view: CaseView) -> JsonObject:
 
 
 def _expected_calls(reply: CaseReply) -> list[Call]:
-    return [Call(tool_key(call.tool), call.arguments, None) for call in reply.calls]
+    return [Call(tool_key(call.tool), call.arguments, result=None) for call in reply.calls]
 
 
 def _past_call(call: PastCall) -> Call:
-    result = Result(parse_if_json(call.result), call.failed or None)
+    result = Result(parse_if_json(call.result), is_error=True if call.failed else None)
     return Call(tool_key(call.tool), call.arguments, result)
 
 
 def _answer(calls: Sequence[Call], text: str) -> list[ChatMessage]:
     """List an agent's messages. It makes its calls first, and speaks once it has their results."""
-    messages = [ChatMessage(AGENT, ("",), (call,)) for call in calls]
+    messages = [ChatMessage(AGENT, texts=("",), calls=(call,)) for call in calls]
     messages.append(ChatMessage(AGENT, (text,)))
     return messages

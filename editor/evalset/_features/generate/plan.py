@@ -13,7 +13,8 @@ from evalset._json.values import walk
 
 MAX_COUNT = 200
 _USUAL_COUNT = 5  # UiPath advises 3 to 5 cases for each situation
-_PER_TOOL = 3
+_CASES_PER_TOOL = 3
+_MAX_DIGITS = 9  # `int` raises on a very long text
 
 
 class Goal(NamedTuple):
@@ -75,7 +76,7 @@ def plan_batch(profile: AgentProfile, tally: Tally, gap: Gap | None, count: int)
 
 
 def parse_count(text: str) -> int:
-    is_number = text.strip().isdecimal() and len(text) < 10
+    is_number = text.strip().isdecimal() and len(text) <= _MAX_DIGITS
     if not is_number or not 1 <= int(text) <= MAX_COUNT:
         raise EvalSetError(f"the number of cases must be from 1 to {MAX_COUNT}")
     return int(text)
@@ -89,7 +90,7 @@ def usual_count(profile: AgentProfile, tally: Tally, gap: Gap | None) -> int:
     """Suggest how many cases to generate."""
     if gap == "tools":
         untested_tools = profile.tools.keys() - tally.expected.keys()
-        return min(max(_PER_TOOL * len(untested_tools), 1), MAX_COUNT)
+        return min(max(_CASES_PER_TOOL * len(untested_tools), 1), MAX_COUNT)
     missing = ADVISED_CASES - len(tally.prompts) - len(tally.unreadable)
     if missing > 0 and gap in (None, "size"):
         return missing
@@ -102,7 +103,7 @@ def _situations(profile: AgentProfile, tally: Tally, gap: Gap | None) -> Iterato
         if wants_all or (gap == "tools" and name not in tally.expected):
             task = f"A request for which the agent must call the tool {name}."
             goal = Goal(f"Calls {tool.name}", task, calls="tool", tool=name)
-            yield _Situation(len(tally.expected.get(name, ())), [goal])
+            yield _Situation(covering_cases=len(tally.expected.get(name, ())), goals=[goal])
     error_goals = _error_goals(profile, tally)
     if error_goals and (wants_all or gap == "errors"):
         failures = sum(map(len, tally.failed.values())) + sum(map(len, tally.raising.values()))
@@ -111,13 +112,13 @@ def _situations(profile: AgentProfile, tally: Tally, gap: Gap | None) -> Iterato
         cases_with_history = sum(exchanges > 0 for exchanges in tally.exchanges.values())
         yield _Situation(cases_with_history, [_FOLLOW_UP])
     if wants_all and (profile.is_conversation or _takes_free_text(profile)):
-        yield _Situation(len(tally.without_tool), [_OFF_TOPIC])
+        yield _Situation(covering_cases=len(tally.without_tool), goals=[_OFF_TOPIC])
     if wants_all or (gap == "errors" and not error_goals):
-        yield _Situation(len(tally.without_tool), [_INCOMPLETE])
+        yield _Situation(covering_cases=len(tally.without_tool), goals=[_INCOMPLETE])
     if wants_all and not profile.is_conversation:
-        yield _Situation(len(tally.prompts), [_EDGE_VALUES])
+        yield _Situation(covering_cases=len(tally.prompts), goals=[_EDGE_VALUES])
     if wants_all:
-        yield _Situation(len(tally.prompts), [_TYPICAL])
+        yield _Situation(covering_cases=len(tally.prompts), goals=[_TYPICAL])
 
 
 def _error_goals(profile: AgentProfile, tally: Tally) -> list[Goal]:

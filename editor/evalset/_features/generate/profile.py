@@ -34,7 +34,7 @@ class AgentProfile(NamedTuple):
 def read_profile(document: Document, tally: Tally, original: CaseView | None) -> AgentProfile:
     """Describe the set's agent. `original` is the case to vary, if there is one."""
     catalog = AgentCatalog(document)
-    deque(catalog.scan(), 0)
+    deque(catalog.scan(), maxlen=0)  # Run all the steps.
     is_conversation = original.is_conversation if original else _is_conversational(document, tally)
     example = original or _first_readable_case(document, tally)
     if is_conversation:
@@ -72,7 +72,7 @@ def _is_conversational(document: Document, tally: Tally) -> bool:
         return False
     if document.workspace.input_form is InputForm.OPENAI:
         return True
-    conversations = len(tally.exchanges)
+    conversations = len(tally.exchanges)  # It has one entry for each case that is a conversation.
     return conversations >= len(tally.prompts) / 2
 
 
@@ -90,7 +90,7 @@ def _simulates_tools(
     usual = new_case_context(document, original).usual_simulation()
     mode = Simulation(usual, document.format).tools.mode
     if mode == "off":
-        # Simulation needs a UiPath login, which a coded agent's runs may do without.
+        # Simulation needs a UiPath login, and the user of a coded agent may have none.
         return project is None or project.is_low_code
     return mode == "llm"
 
@@ -124,11 +124,12 @@ def _tools(catalog: AgentCatalog, tally: Tally) -> list[Tool]:
     """List the agent's enabled tools. If it may have others, add those that the cases name."""
     knows_every_tool = catalog.project and catalog.project.lists_every_tool
     tools = []
-    for name in dict.fromkeys((*catalog.tool_names("call"), *tally.named)):
+    names = (*catalog.tool_names("call"), *tally.named)
+    for name in dict.fromkeys(names):  # in order, without repeats
         known = catalog.tool(name)
         is_usable = known.is_enabled if known else not knows_every_tool
         if is_usable:
-            tool = known or Tool(tally.names.display(name), name, "tool")
+            tool = known or Tool(name=tally.names.display(name), call_name=name, kind="tool")
             schema = _without_defaults(catalog.arguments_schema(name))
             tools.append(tool._replace(input_schema=schema))
     return tools

@@ -19,6 +19,9 @@ _HISTORY_MESSAGES = 8  # the last ones of an example
 _LONGEST_INSTRUCTIONS = 12_000
 _LONGEST_SCHEMA = 4000
 _LONGEST_TEXT = 600
+_LONGEST_LISTED_PROMPT = 100
+_MOST_KEYS = 50
+_MOST_ITEMS = 10
 _ROLE = (
     "You write one test case for an AI agent, as JSON that fits the given schema. "
     "Make it realistic and specific, with invented data and no real person's details. "
@@ -32,14 +35,14 @@ def instructions(profile: AgentProfile, examples: Sequence[CaseView]) -> str:
     tools = []
     for name, tool in profile.tools.items():
         description = shorten(tool.description, _LONGEST_TEXT) or "(no description)"
-        arguments = _schema(tool.input_schema) or "unknown"
+        arguments = _schema_text(tool.input_schema) or "unknown"
         tools.append(f"- {name}: {description} Arguments: {arguments}")
     sections = {
         "The agent's instructions": shorten(profile.instructions, _LONGEST_INSTRUCTIONS),
         "Its tools": "\n".join(tools),
-        "The schema of its inputs": _schema(profile.input_schema),
-        "The schema of its output": _schema(profile.output_schema),
-        "The criteria that its evaluators need": _schema(profile.criteria),
+        "The schema of its inputs": _schema_text(profile.input_schema),
+        "The schema of its output": _schema_text(profile.output_schema),
+        "The criteria that its evaluators need": _schema_text(profile.criteria),
         "Existing cases": "\n".join(map(_example, examples)),
     }
     return f"{_ROLE}\n\n{_join(sections)}".strip()
@@ -58,7 +61,8 @@ def request(
 
     `taken` has the prompts not to repeat, and `problem` is what was wrong with the last reply.
     """
-    listed = (f"- {shorten(' '.join(text.split()), 100)}" for text in taken[-_LISTED_PROMPTS:])
+    last_prompts = (" ".join(text.split()) for text in taken[-_LISTED_PROMPTS:])
+    listed = (f"- {shorten(prompt, _LONGEST_LISTED_PROMPT)}" for prompt in last_prompts)
     described = (f"- {name}: {CaseReply.model_fields[name].description}" for name in fields)
     sections = {
         "Do not repeat these requests": "\n".join(listed),
@@ -75,7 +79,7 @@ def _join(sections: dict[str, str]) -> str:
     return "\n\n".join(f"## {title}\n{text}" for title, text in sections.items() if text.strip())
 
 
-def _schema(schema: JsonObject | None) -> str:
+def _schema_text(schema: JsonObject | None) -> str:
     return shorten(write(schema, INLINE), _LONGEST_SCHEMA) if schema else ""
 
 
@@ -123,7 +127,7 @@ def _without_blanks(value: JsonObject) -> JsonObject:
 def _clipped(value: Json) -> Json:
     """Shorten a value at every depth, so that a huge one cannot fill the model's context."""
     if isinstance(value, dict):
-        return {key: _clipped(item) for key, item in list(value.items())[:50]}
+        return {key: _clipped(item) for key, item in list(value.items())[:_MOST_KEYS]}
     if isinstance(value, list):
-        return [_clipped(item) for item in value[:10]]
+        return [_clipped(item) for item in value[:_MOST_ITEMS]]
     return shorten(value, _LONGEST_TEXT) if isinstance(value, str) else value

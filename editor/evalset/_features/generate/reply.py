@@ -9,7 +9,7 @@ from evalset._json.values import Json, JsonObject
 _MAX_EXCHANGES = 3
 MAX_CALLS = 4
 # These are lengths in characters.
-_NAME = 60
+_LONGEST_NAME = 60
 _SHORT_TEXT = 600
 _LONG_TEXT = 1200
 
@@ -31,9 +31,9 @@ class Exchange(BaseModel):
 
 
 class CaseReply(BaseModel):
-    """A request asks only for those fields that suit the agent and the goal."""
+    """One case from the model. A request has only the fields that suit the agent and the goal."""
 
-    name: str = Field(max_length=_NAME, description="A short title")
+    name: str = Field(max_length=_LONGEST_NAME, description="A short title")
     history: list[Exchange] = Field([], max_length=_MAX_EXCHANGES, description="Earlier turns")
     prompt: str = Field("", max_length=_SHORT_TEXT, description="What the user writes now")
     inputs: JsonObject = Field({}, description="The agent's inputs")

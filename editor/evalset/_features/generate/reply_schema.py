@@ -8,7 +8,7 @@ from evalset._features.generate.reply import MAX_CALLS, CaseReply, Exchange, Gen
 from evalset._json.values import Json, JsonObject, without
 
 _BOUNDS: dict[str, JsonObject] = {"string": {"maxLength": 600}, "array": {"maxItems": 10}}
-_COMBINED = {"$ref", "allOf", "anyOf", "oneOf", "patternProperties"}
+_COMBINING_KEYWORDS = {"$ref", "allOf", "anyOf", "oneOf", "patternProperties"}
 _SCHEMA_TABLES = ("properties", "$defs", "definitions")
 _SUBSCHEMAS = ("items", "prefixItems", "additionalProperties", "allOf", "anyOf", "oneOf")
 
@@ -45,7 +45,8 @@ def value_schemas(profile: AgentProfile) -> dict[str, JsonObject]:
 def closed(schema: JsonObject | None) -> JsonObject:
     """Make an object's schema refuse the keys that a model invents."""
     schema = {"type": "object", **(schema or {})}
-    if schema.get("properties") and schema.keys().isdisjoint(_COMBINED):
+    # With a combining keyword, the schema may allow more keys than "properties" lists.
+    if schema.get("properties") and schema.keys().isdisjoint(_COMBINING_KEYWORDS):
         return {"additionalProperties": False, **schema}
     return schema
 
@@ -165,5 +166,5 @@ def _bounded(schema: Json, root: str) -> Json:
     types = declared if isinstance(declared, list) else [declared]
     for type_name, bound in _BOUNDS.items():
         if type_name in types and "enum" not in schema:
-            bounded = bound | bounded
+            bounded = bound | bounded  # The schema's own limit stays, if it has one.
     return bounded

@@ -97,7 +97,7 @@ def agent_inputs(checked: CheckedCase) -> Problems:
         if project.takes_messages(context.header_info.entry_point):
             inputs = {**inputs, "messages": []}  # The messages have checks of their own.
 
-    check = context.seed_check if checked.simulation.inputs.is_on else context.input_check
+    check = context.partial_input_check if checked.simulation.inputs.is_on else context.input_check
     if check is None:
         return
     remarks = check(inputs)
@@ -120,10 +120,10 @@ def agent_output(checked: CheckedCase) -> Problems:
 def criteria_drift(checked: CheckedCase) -> Problems:
     """Report criteria about tool calls that disagree with the calls in the expected response."""
     context = checked.context
-    derived = {id: scorer for id, scorer in context.scorers.items() if derived_key(scorer)}
-    if not derived or checked.view is None:
+    call_scorers = {id: scorer for id, scorer in context.scorers.items() if derived_key(scorer)}
+    if not call_scorers or checked.view is None:
         return
-    for drift in find_drifts(checked.view, derived, context.tools):
+    for drift in find_drifts(checked.view, call_scorers, context.tools):
         title = "derive them from the expected response"
         fix = put(drift.path, drift.derived, title, is_certain=False)
         yield Problem("criteria-drift", drift.path, drift.message, fix)

@@ -78,7 +78,7 @@ def _reply_causes(
 def _field_causes(
     scorer: Evaluator, view: CaseView, checked: CheckedCase
 ) -> Iterator[_MismatchCause]:
-    """Say which fields the evaluator compares that only the case, or only the agent, has."""
+    """Report compared fields that the case has and the agent lacks, or the other way round."""
     output = checked.context.output
     path, expected, source = checked.criteria.expectation(scorer, OUTPUT)
     if not scorer.reads_output or not isinstance(expected, dict):
@@ -88,7 +88,10 @@ def _field_causes(
     if compares_all and checked.context.replies_as_uipath:
         return  # "expected-shape" reports these keys, with a fix.
 
-    target_keys = [next(iter(target_path(target)), "") for target in scorer.targets]
+    target_keys = []  # the top-level key of each target
+    for target in scorer.targets:
+        steps = target_path(target)
+        target_keys.append(steps[0] if steps else "")
     for key, value in expected.items():
         is_compared = key in target_keys or (compares_all and not is_blank(value))
         if is_compared and key != RESPONSE_KEY and output.lacks(key):

@@ -16,7 +16,10 @@ from evalset._model.tool_places import tool_places
 
 
 def unknown_tools(checked: CheckedCase) -> Problems:
-    """Report each name once for a case. Key facts have a rule of their own."""
+    """Report each tool that the agent's source lacks, once for a case.
+
+    Tools in key facts are skipped, because they have a rule of their own.
+    """
     context = checked.context
     if context.project is None or context.project.is_low_code:
         return
@@ -35,7 +38,7 @@ def not_in_source(name: str, path: JsonPath, context: CheckContext) -> Problem:
     names = context.source_tools.names
     advice = did_you_mean(closest_matches(name, names)[:1])
     if not advice:
-        advice = f", only {quoted_list(names, 5)}; if it was renamed, run evalset rename-tool"
+        advice = f", only {quoted_list(names, most=5)}; if it was renamed, run evalset rename-tool"
     return Problem("unknown-tool", path, f"the agent's source has no tool {quoted(name)}{advice}")
 
 
@@ -48,9 +51,9 @@ def missing_arguments(checked: CheckedCase) -> Problems:
         missing = context.source_tools.missing_arguments(name, arguments)
         if not missing:
             continue
-        fault = (tool_key(name), *missing)
-        if fault not in reported:
-            reported.add(fault)
+        tool_and_missing = (tool_key(name), *missing)
+        if tool_and_missing not in reported:
+            reported.add(tool_and_missing)
             message = f"in the agent's source, {quoted(name)} also needs {quoted_list(missing)}"
             yield Problem("tool-arguments", path, f"{message}; add it to the call's arguments")
 

@@ -1,7 +1,7 @@
-"""Copies of a v1 case's expected answer that no answer can match at the same time.
+"""Copies of a v1 case's expected answer that disagree, so that no answer matches them all.
 
 Copies often differ on purpose: each evaluator may read other fields, and a judge may get other
-words. So only what two evaluators both compare counts.
+words. So a difference is reported only if both evaluators compare that value.
 """
 
 import re
@@ -38,12 +38,13 @@ class _ReadCopy(NamedTuple):
         return self.reader is not None and self.reader.compares_json
 
     @property
-    def is_complete(self) -> bool:
+    def refuses_extras(self) -> bool:
         """Tell whether an answer with more keys or items than this copy fails."""
         return self.reader is not None and self.reader.is_exact
 
     @property
     def targets(self) -> list[JsonPath]:
+        """The paths that the evaluator compares. An empty path means the whole output."""
         listed = self.reader.targets if self.reader else []
         return [target_path(target) for target in listed] or [()]
 
@@ -85,7 +86,7 @@ def _copies(checked: CheckedCase) -> list[_ReadCopy]:
                 copies.append(_ReadCopy(path, value, scorer))
     own = get_field(checked.case, OUTPUT)
     if own and not may_read_own:
-        copies.append(_ReadCopy((actual_key(checked.case, OUTPUT),), own, None))
+        copies.append(_ReadCopy((actual_key(checked.case, OUTPUT),), own, reader=None))
     return copies
 
 
@@ -125,19 +126,22 @@ def _conflicts(
 
 
 def _contradict(left: Json, right: Json, first: _ReadCopy, second: _ReadCopy) -> bool:
+    """Tell whether no answer can match both values."""
     if left is ABSENT:
-        return first.is_complete and second.is_literal and right is not None
+        return first.refuses_extras and second.is_literal and right is not None
     if right is ABSENT:
-        return second.is_complete and first.is_literal and left is not None
+        return second.refuses_extras and first.is_literal and left is not None
     if equal(left, right):
         return False
     if not (isinstance(left, str | int | float) and isinstance(right, str | int | float)):
         return False  # Other checks report a copy of the wrong shape.
     if first.is_judged or second.is_judged:
+        # A judge accepts other words, so only booleans and numbers can disagree.
         if isinstance(left, bool) and isinstance(right, bool):
             return True
         left_numbers, right_numbers = _numbers_in(left), _numbers_in(right)
-        return bool(left_numbers - right_numbers and right_numbers - left_numbers)
+        one_includes_other = left_numbers <= right_numbers or right_numbers <= left_numbers
+        return not one_includes_other
     return _loose_text(left) != _loose_text(right)
 
 
@@ -148,7 +152,7 @@ def _numbers_in(value: Json) -> set[float]:
 def _loose_text(value: Json) -> str:
     """Write a value as plain text. Exact match compares text, and by default ignores capitals."""
     text = " ".join(str(value).casefold().split())
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)  # "5.0" becomes "5"
 
 
 def _problem(first: _ReadCopy, second: _ReadCopy, conflict: _DifferentValues) -> Problem:
@@ -181,12 +185,12 @@ def _excerpts(left: Json, right: Json) -> list[str]:
     if not (isinstance(left, str) and isinstance(right, str)):
         return ["nothing" if value is ABSENT else quoted(value) for value in (left, right)]
     left_words, right_words = left.split(), right.split()
-    same = 0
+    same_words = 0
     for left_word, right_word in zip(left_words, right_words, strict=False):
         if left_word != right_word:
             break
-        same += 1
-    start = max(same - _WORDS_OF_CONTEXT, 0)
+        same_words += 1
+    start = max(same_words - _WORDS_OF_CONTEXT, 0)
     dots = "…" if start else ""
     return [quoted(dots + " ".join(words[start:])) for words in (left_words, right_words)]
 

@@ -44,7 +44,7 @@ def _unused_criteria(evaluator_id: str, path: JsonPath, checked: CheckedCase) ->
     context = checked.context
     skipped = [id for id in context.evaluator_ids if id not in checked.criteria.entries]
     message = f"the set does not use {quoted(evaluator_id)}, so these criteria are ignored"
-    by_file = context.evaluator_by_file(evaluator_id)
+    by_file = context.evaluator_by_file(evaluator_id)  # The key may be a file's name, not an id.
     if by_file and by_file.id in skipped:
         advice = f"; the id in that file is {quoted(by_file.id)}"
         return Problem("misspelt-key", path, message + advice, rename(path, by_file.id))

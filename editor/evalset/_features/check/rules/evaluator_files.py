@@ -32,7 +32,7 @@ _COMMON_SETTINGS = ("name", "description", "defaultEvaluationCriteria")
 
 
 def evaluator_files(workspace: Workspace, used: Collection[str]) -> Iterator[Problem]:
-    """Check as UiPath loads: it parses every file, and builds only those that the set uses."""
+    """Check that every file parses, and that the `used` ones are valid, as UiPath does."""
     for file in workspace.evaluator_files():
         try:
             text, encoding = decode_json(read_bytes(file))
@@ -60,7 +60,10 @@ def _file_errors(raw: Json, encoding: Encoding, used: Collection[str]) -> Iterat
 def _missing_code(
     raw: Json, file: Path, workspace: Workspace, used: Collection[str]
 ) -> Iterator[Remark]:
-    """Report missing code only if evalset wrote it, as that is easily left out of a commit."""
+    """Report that the code of one of evalset's own evaluators is missing.
+
+    evalset wrote that file, so the user can easily forget to commit it.
+    """
     evaluator_id = get_at(raw, ("id",))
     if not isinstance(evaluator_id, str) or evaluator_id not in used:
         return
@@ -107,18 +110,21 @@ def _config_errors(raw: JsonObject, kind: EvaluatorKind) -> Iterator[Remark]:
             message = f'"{key}" has no value, and {kind.id} needs it'
             yield Remark((*base, actual_key(config, key)), message)
 
-    read = both_spellings(*_COMMON_SETTINGS, *kind.required, *kind.settings, *kind.other_settings)
-    read -= raw.keys() & {"name", "description"}  # The top-level keys override these.
-    read_config = {key: value for key, value in config.items() if key in read}
+    read_keys = both_spellings(
+        *_COMMON_SETTINGS, *kind.required, *kind.settings, *kind.other_settings
+    )
+    read_keys -= raw.keys() & {"name", "description"}  # The top-level keys override these.
+    read_config = {key: value for key, value in config.items() if key in read_keys}
     yield from _shape_errors("EvaluatorConfig", read_config, base)
 
     by_line_key = actual_key(config, "lineByLineEvaluator")
     has_one_target = not isinstance(get_field(config, "targetOutputKey"), list)
-    if kind.default_metric and as_bool(config.get(by_line_key)) and has_one_target:
+    is_classifier = bool(kind.default_metric)
+    if is_classifier and as_bool(config.get(by_line_key)) and has_one_target:
         message = f"UiPath cannot run {kind.id} line by line, so every case fails"
         yield Remark((*base, by_line_key), f'{message}; switch off "{by_line_key}"')
 
-    if "aggregators" in read and isinstance(config.get("aggregators"), list):
+    if "aggregators" in read_keys and isinstance(config.get("aggregators"), list):
         yield from _aggregator_errors(config, (*base, "aggregators"))
 
     default_key = actual_key(config, "defaultEvaluationCriteria")

@@ -105,6 +105,7 @@ def _parse_or_keep(text: str) -> Json:
 
 
 def _needs_output(checked: CheckedCase, view: CaseView, running: list[str]) -> bool:
+    """Tell whether an empty expected output is a problem for this case."""
     if any(scorer.reads_output for scorer in checked.running_scorers()):
         return True
     if running and all(id in checked.context.scorers for id in running):
@@ -200,7 +201,7 @@ def conversation(checked: CheckedCase) -> Problems:
 
 def _needs_prompt(checked: CheckedCase, view: CaseView) -> bool:
     if view.input_dialect is not None:
-        # Other agents can take a list of roles and texts that is not a chat with them.
+        # Only the agent's own chat form needs a prompt. In another form, messages may be just data.
         return view.input_dialect is chat_dialect("v1", view.input_form)
     # Without a conversation of UiPath's kind, the agent's own inputs may hold the prompt.
     project = checked.context.project

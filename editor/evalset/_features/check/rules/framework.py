@@ -35,7 +35,10 @@ def _input_form_fix(view: CaseView) -> Fix | None:
 
 
 def openai_items(checked: CheckedCase) -> Problems:
-    """OpenAI Agents takes the items of OpenAI's Responses API, not of its Chat Completions API."""
+    """Report input messages that OpenAI Agents cannot take.
+
+    It takes the items of OpenAI's Responses API, not those of the Chat Completions API.
+    """
     view = checked.view
     if view is None or view.input_form is not InputForm.OPENAI:
         return

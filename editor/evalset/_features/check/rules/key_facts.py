@@ -55,7 +55,9 @@ def _problems_of_facts(checked: CheckedCase, evaluator: Evaluator) -> Iterator[P
     try:
         facts = read_facts(entry)
     except MalformedFactsError as error:
-        if checked.criteria.entries[evaluator.id]:  # A default is reported once, with its file.
+        # Malformed default facts are reported once, for the evaluator's file.
+        has_own_facts = bool(checked.criteria.entries[evaluator.id])
+        if has_own_facts:
             yield _malformed(error, entry, path, evaluator)
         return
     if not facts:
@@ -142,10 +144,10 @@ def evaluator_problems(context: CheckContext) -> Iterator[Problem]:
             continue
         problems = [*_setting_problems(evaluator, context), *_outdated_code(evaluator, context)]
         for problem in problems:
-            yield problem._replace(file=evaluator.path, line=_line(evaluator, problem.path))
+            yield problem._replace(file=evaluator.path, line=_line_number(evaluator, problem.path))
 
 
-def _line(evaluator: Evaluator, path: JsonPath) -> int:
+def _line_number(evaluator: Evaluator, path: JsonPath) -> int:
     text, _ = decode_json(read_bytes(evaluator.path))
     return text.count("\n", 0, offset_in(text, path)) + 1
 
@@ -157,6 +159,7 @@ def _setting_problems(evaluator: Evaluator, context: CheckContext) -> Iterator[P
             message = f"Key facts ignores the setting {quoted(key)}"
             advice = did_you_mean(closest_matches(key, _SETTINGS))
             yield Problem("unused-key", (*path, key), message + advice)
+    # `never_called` has only the valid names, so it differs from a malformed setting.
     if get_field(evaluator.config, NotCall.key) not in (None, evaluator.never_called):
         message = '"notCall" must be a list of tool names, or the run stops'
         yield Problem("bad-evaluator", (*path, NotCall.key), message)

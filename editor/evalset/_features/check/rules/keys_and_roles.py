@@ -66,8 +66,9 @@ def _missing_role(raw: JsonObject, path: JsonPath, section: Section) -> Problem:
     has_calls = bool(raw.get("toolCalls"))
     has_files = bool(raw.get("attachments"))
     if section != "history":
-        fix = put(role_path, _LEGACY_ROLES[section][0])
-    elif has_calls != has_files:
+        [only_role] = _LEGACY_ROLES[section]
+        fix = put(role_path, only_role)
+    elif has_calls != has_files:  # Only agents make calls, and only users attach files.
         fix = put(role_path, "agent" if has_calls else "user")
     else:
         starts_exchange = path[-1] == 0

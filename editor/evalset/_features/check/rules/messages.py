@@ -56,7 +56,10 @@ def role_spelling(
 
 
 def _meant_as_messages(value: Json, checked: CheckedCase) -> bool:
-    """Tell UiPath's messages from a coded agent's own `messages` input, which has any shape."""
+    """Tell whether the value is meant as UiPath's messages.
+
+    A coded agent can also have a `messages` input of its own, with any shape.
+    """
     if value is not None and checked.context.is_low_code_chat:
         return True
     if are_messages(value):
@@ -69,7 +72,7 @@ def _meant_as_messages(value: Json, checked: CheckedCase) -> bool:
 
 
 def _are_legacy_messages(value: Json, checked: CheckedCase) -> bool:
-    """Recognise messages that were pasted from a legacy set into a case that expects a reply."""
+    """Tell whether messages were pasted from a legacy set into a case that expects a reply."""
     if not any("role" in item and "text" in item for _, item in objects_in(value)):
         return False
     case = checked.case
@@ -121,7 +124,7 @@ def input_messages(checked: CheckedCase) -> Problems:
                 seen_ids.add(message_id)
             yield from _unseen_parts(raw, path)
             yield from _unseen_calls(raw, path)
-            yield from _snake_case(raw, path)
+            yield from _snake_case_problems(raw, path)
         for error in validate("InputMessage", raw):
             yield _invalid_message(error, raw, path)
 
@@ -141,7 +144,7 @@ def _invalid_message(error: SchemaError, raw: Json, path: JsonPath) -> Problem:
     return Problem(code, error_path, message, _generated_value_fix(error_path))
 
 
-def _snake_case(raw: JsonObject, path: JsonPath) -> Problems:
+def _snake_case_problems(raw: JsonObject, path: JsonPath) -> Problems:
     """Warn once about a message's snake-case keys. The runner passes them on as written."""
     keys = list(snake_case_keys(raw, layout_of("InputMessage"), path))
     if not keys:
@@ -151,7 +154,7 @@ def _snake_case(raw: JsonObject, path: JsonPath) -> Problems:
         f'an agent that reads the raw input needs "{camel_key}", not "{first_path[-1]}";'
         " only one that parses it with UiPath's models accepts snake case"
     )
-    # Inner keys are renamed first.
+    # Inner keys are renamed first, while their paths are still valid.
     edits = tuple(FixEdit("rename", key_path, new_key) for key_path, new_key in reversed(keys))
     fix = Fix("use camel case", edits, is_certain=False)
     yield Problem("unseen-part", first_path, message, fix)

@@ -210,16 +210,18 @@ def _lowers_a_score(path: JsonPath, copy_paths: list[JsonPath], checked: Checked
     """Tell whether an evaluator may compare this place in one of these copies."""
     if any(id not in checked.context.evaluators for id in checked.running_ids()):
         return True  # An evaluator whose file is missing might compare anything.
-    inner = path[len(copy_paths[0]) :]
+    path_in_output = path[len(copy_paths[0]) :]
+    is_outside_reply = path_in_output[0] != RESPONSE_KEY
     # JSON similarity scores only the values that the expected output has.
-    has_value = get_at(checked.case, path, []) not in ([], {})
+    value = get_at(checked.case, path, ABSENT)
+    has_value = value is not ABSENT and value not in ([], {})
     for scorer in checked.running_scorers():
-        by_value = scorer.compares_json or (scorer.is_same_answer and inner[0] != RESPONSE_KEY)
-        sees_difference = scorer.is_exact or (has_value and by_value)
+        compares_values = scorer.compares_json or (scorer.is_same_answer and is_outside_reply)
+        sees_difference = scorer.is_exact or (has_value and compares_values)
         if not sees_difference:
             continue
         reads_copy = checked.criteria.expectation(scorer, OUTPUT).path in copy_paths
-        if reads_copy and _overlaps_target(inner, scorer):
+        if reads_copy and _overlaps_target(path_in_output, scorer):
             return True
     return False
 

@@ -46,7 +46,7 @@ def _missing_key_fix(error: SchemaError, value: Json, context: CheckContext) -> 
     path = error.path
     set_path = context.workspace.set_path
     # UiPath requires these keys and then drops them, so any value is right.
-    unread = {
+    placeholders = {
         "createdAt": EPOCH,
         "updatedAt": EPOCH,
         "evalSetId": context.header_info.set_id,
@@ -54,10 +54,12 @@ def _missing_key_fix(error: SchemaError, value: Json, context: CheckContext) -> 
     }
     key = str(path[-1])
     holder = get_at(value, path[:-1])
-    if isinstance(unread.get(key), str):
-        return put(path, unread[key])
+    if isinstance(placeholders.get(key), str):
+        return put(path, placeholders[key])
     if key == "text" and holder.get("toolCalls"):
-        return put(path, "", is_certain=holder.keys() <= {"role", "toolCalls"})
+        # Any other key might hold the text under a wrong name.
+        has_no_other_keys = holder.keys() <= {"role", "toolCalls"}
+        return put(path, "", is_certain=has_no_other_keys)
     if snake_case(key) in _EMPTY_VALUES:
         return put(path, _EMPTY_VALUES[snake_case(key)], is_certain=False)
     return None

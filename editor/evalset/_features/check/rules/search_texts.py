@@ -26,13 +26,13 @@ def search_texts_found_elsewhere(checked: CheckedCase) -> Problems:
         if not isinstance(text, str) or not text.strip():
             continue
         yield from context.output.read_source()
-        fault = _fault(checked, view, evaluator, text)
-        if fault:
-            yield Problem("found-elsewhere", path, f"{quoted(evaluator.name)} {fault}; {_ADVICE}")
+        reason = _why_unreliable(checked, view, evaluator, text)
+        if reason:
+            yield Problem("found-elsewhere", path, f"{quoted(evaluator.name)} {reason}; {_ADVICE}")
 
 
-def _fault(checked: CheckedCase, view: CaseView, evaluator: Evaluator, text: str) -> str:
-    """Say why the score may not depend on the agent's words. The text is empty if it does."""
+def _why_unreliable(checked: CheckedCase, view: CaseView, evaluator: Evaluator, text: str) -> str:
+    """Say why the score may not depend on the agent's words. Return "" if it does."""
     project = checked.context.project
     framework = project.framework if project else None
     if not checked.context.output.replies_as_framework:

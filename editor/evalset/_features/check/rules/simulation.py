@@ -9,7 +9,7 @@ from evalset._json.values import is_blank
 from evalset._model.equivalence import equal
 from evalset._model.keys import actual_key, as_bool, get_field
 
-# Each row has a legacy switch, its v1 counterpart, and the keys that count only while it is on.
+# Each row has a legacy switch, its v1 counterpart, and the keys that work only while it is on.
 _SWITCHES = (
     ("simulateTools", "mockingStrategy", ("simulationInstructions", "toolsToSimulate")),
     ("simulateInput", "inputMockingStrategy", ("inputGenerationInstructions",)),
@@ -23,26 +23,26 @@ def simulation(checked: CheckedCase) -> Problems:
     for switch, strategy, dependent_keys in _SWITCHES:
         is_on = as_bool(get_field(case, switch))
         has_strategy = not is_blank(get_field(case, strategy))
-        written = [actual_key(case, key) for key in dependent_keys if get_field(case, key)]
+        filled_keys = [actual_key(case, key) for key in dependent_keys if get_field(case, key)]
         path = (actual_key(case, switch),)
         if reads_switches and has_strategy:
             message = f'"{strategy}" is v1: a legacy set ignores it, and reads "{switch}" instead'
             yield Problem("wrong-format", (actual_key(case, strategy),), message)
         elif has_strategy:
             continue
-        elif is_on and not reads_switches and (written or switch == "simulateTools"):
+        elif is_on and not reads_switches and (filled_keys or switch == "simulateTools"):
             message = f'"{switch}" is legacy: a v1 set ignores it, and reads "{strategy}" instead'
             yield Problem("wrong-format", path, message)
-        elif written and not is_on:
+        elif filled_keys and not is_on:
             if reads_switches:
                 cause = f'"{switch}" is off'
                 fix = put(path, True, "switch it on", is_certain=False)
             else:
                 cause = f'the case has no "{strategy}"'
                 fix = None
-            message = f'"{written[0]}" has no effect while {cause}'
-            yield Problem("simulation-off", (written[0],), message, fix)
-        elif is_on and not written and switch == "simulateInput":
+            message = f'"{filled_keys[0]}" has no effect while {cause}'
+            yield Problem("simulation-off", (filled_keys[0],), message, fix)
+        elif is_on and not filled_keys and switch == "simulateInput":
             message = f'"{switch}" has no effect without "{dependent_keys[0]}"'
             yield Problem("simulation-off", path, message)
 

@@ -41,7 +41,10 @@ def _places_by_spelling(case: Json) -> dict[Spelling, list[ToolPlace]]:
 def mixed_spellings(
     cases: Sequence[DocumentCase], spellings: Mapping[CaseKey, Spellings], context: CheckContext
 ) -> Iterator[tuple[CaseKey, Problem] | None]:
-    """Report mixed spellings. Only calls of Web_Search with simulations of Web Search are right."""
+    """Report tools that the set spells in more than one way.
+
+    One difference is correct: a call has "Web_Search" where a simulation has "Web Search".
+    """
     corrections = _corrections(spellings, context)
     if not corrections:
         return
@@ -66,9 +69,9 @@ def _corrections(
     corrections = {}
     for group in by_tool.values():
         for spelling in group:
-            right = _preferred_name(spelling, group, context)
-            if right != spelling.name:
-                corrections[spelling] = right
+            preferred = _preferred_name(spelling, group, context)
+            if preferred != spelling.name:
+                corrections[spelling] = preferred
     return corrections
 
 
@@ -89,10 +92,15 @@ def _preferred_name(spelling: Spelling, group: list[Spelling], context: CheckCon
     return same_use[0]
 
 
-def _problem(places: list[ToolPlace], right: str) -> Problem:
+def _problem(places: list[ToolPlace], preferred: str) -> Problem:
     name, use, path, _ = places[0]
-    kind = "simulations need" if use == "simulation" else "calls need"
-    message = f"the set spells the tool {quoted(name)} in more than one way; {kind} {quoted(right)}"
-    edits = [FixEdit("rename" if place.is_key else "put", place.path, right) for place in places]
-    fix = Fix(f"spell it {quoted(right)} in this case", tuple(edits), is_certain=False)
+    needed_by = "simulations" if use == "simulation" else "calls"
+    message = (
+        f"the set spells the tool {quoted(name)} in more than one way; "
+        f"{needed_by} need {quoted(preferred)}"
+    )
+    edits = [
+        FixEdit("rename" if place.is_key else "put", place.path, preferred) for place in places
+    ]
+    fix = Fix(f"spell it {quoted(preferred)} in this case", tuple(edits), is_certain=False)
     return Problem("tool-spelling", path, message, fix)
