@@ -1,4 +1,4 @@
-"""Comparing a run with a baseline: what got worse, when every run counts as it is."""
+"""Comparing a run with a baseline to find what got worse, when there are no retries."""
 
 import math
 from statistics import fmean
@@ -17,10 +17,10 @@ from evalset._features.gate.set_drop import ROUNDING
 from evalset._features.gate.verdicts import CaseComparison, SetComparison, Tag
 from evalset._features.runs.results import CaseResult, Grade, Outcome, Results, Status, score_text
 
-_UNLIKELY = 0.05
+_UNLIKELY = 0.05  # a result with a lower chance than this does not count as bad luck
 
 
-class Expected(NamedTuple):
+class CaseExpectation(NamedTuple):
     """What a case is compared with: its line, on today's scales and for today's evaluators."""
 
     saved: BaselineCase | None  # None if the case is new
@@ -38,14 +38,15 @@ class Expected(NamedTuple):
 
 
 class Expectations(NamedTuple):
-    cases: list[Expected]  # in the order of the results
+    cases: list[CaseExpectation]  # in the order of the results
     tolerance: float  # on today's scales
     notes: list[str]
 
 
 def find_expectations(baseline: SetBaseline, results: Results, tolerance: float) -> Expectations:
+    """Find each case's line, and convert the lines and the tolerance to today's scales."""
     factors = baseline.scale_factors(results)
-    cases = [_expected(baseline, result, factors) for result in results.cases]
+    cases = [_expectation_for(baseline, result, factors) for result in results.cases]
     notes = [
         f'The baseline has "{id}" on another scale, so its scores were converted; {SAVE_AGAIN}.'
         for id in factors
@@ -53,22 +54,24 @@ def find_expectations(baseline: SetBaseline, results: Results, tolerance: float)
     return Expectations(cases, tolerance * min([1, *factors.values()]), notes)
 
 
-def _expected(baseline: SetBaseline, result: CaseResult, factors: dict[str, float]) -> Expected:
+def _expectation_for(
+    baseline: SetBaseline, result: CaseResult, factors: dict[str, float]
+) -> CaseExpectation:
     line = baseline.lines.get(result.case.key)
     if line is None:
-        return Expected(None, (Tag.NEW,))
+        return CaseExpectation(saved=None, tags=(Tag.NEW,))
     saved = line.saved.rescaled(factors)
-    kept = saved.scores.keys() - baseline.plan.skipped
-    is_filtered = len(kept) < len(saved.scores)
+    compared_ids = saved.scores.keys() - baseline.plan.skipped
+    is_filtered = len(compared_ids) < len(saved.scores)
     if is_filtered and result.outcome.expects_nothing and not line.is_case_edited:
-        kept = set()  # only a skipped evaluator reads what it expects
-    used = {score.evaluator for score in result.outcome.scores}
+        compared_ids = set()  # only a skipped evaluator reads this case's expectation
+    scoring_ids = {score.evaluator for score in result.outcome.scores}
     tags = []
-    if line.is_edited or used - kept:
+    if line.is_edited or scoring_ids - compared_ids:
         tags.append(Tag.EDITED)
     if line.is_moved:
         tags.append(Tag.MOVED)
-    return Expected(saved.with_evaluators(kept), tuple(tags), is_filtered)
+    return CaseExpectation(saved.with_evaluators(compared_ids), tuple(tags), is_filtered)
 
 
 def compare(baseline: SetBaseline, results: Results, tolerance: float) -> SetComparison:
@@ -88,13 +91,15 @@ def compare(baseline: SetBaseline, results: Results, tolerance: float) -> SetCom
     return SetComparison(cases, baseline.removed, notes)
 
 
-def _compare_case(result: CaseResult, expected: Expected, tolerance: float) -> CaseComparison:
+def _compare_case(
+    result: CaseResult, expected: CaseExpectation, tolerance: float
+) -> CaseComparison:
     saved = expected.saved
     if saved is None or not saved.scores or result.outcome.status is Status.NO_ANSWER:
         return CaseComparison(expected.tags, is_crash_allowed=expected.has_crashed)
 
-    drops = [_drop(run, saved, tolerance) for run in result.runs]
-    mean_drop = _drop(result.outcome, saved, tolerance)
+    drops = [_how_it_dropped(run, saved, tolerance) for run in result.runs]
+    mean_drop = _how_it_dropped(result.outcome, saved, tolerance)
     regression = ""
     if all(drops):
         regression = mean_drop or drops[0]
@@ -111,9 +116,9 @@ def _compare_case(result: CaseResult, expected: Expected, tolerance: float) -> C
 
 
 def harmless_tags(
-    result: CaseResult, expected: Expected, tolerance: float, *, has_dropped: bool
+    result: CaseResult, expected: CaseExpectation, tolerance: float, *, has_dropped: bool
 ) -> tuple[Tag, ...]:
-    """Describe a case that does not fail the gate."""
+    """Choose the tags of a case that has not regressed."""
     saved = expected.saved
     if saved is None or not saved.scores or result.outcome.status is Status.EVALUATOR_ERROR:
         return expected.tags
@@ -132,39 +137,43 @@ def harmless_tags(
 
 
 def lost_scoring(run: Outcome, saved: BaselineCase) -> str:
-    """Say if an answer was scored by fewer evaluators than in the baseline."""
+    """Say which of the baseline's evaluators no longer score the answer. Empty if all do."""
     if run.score is None:
         return f"it is no longer scored, and scored {score_text(saved.score)} in the baseline"
     lost = saved.scores.keys() - {score.evaluator for score in run.scores}
-    return f"it is no longer scored by {', '.join(sorted(lost))}" if lost else ""
+    if lost:
+        return f"it is no longer scored by {', '.join(sorted(lost))}"
+    return ""
 
 
-def _drop(run: Outcome, saved: BaselineCase, tolerance: float) -> str:
-    """Say how a run is worse than the baseline's worst. An evaluator's failure is no drop."""
-    old = fmean(saved.scores.values())
-    if run.failed:
-        is_new = run.status is Status.CRASHED and not saved.crashed
-        return f"it crashed, and scored {score_text(old)} in the baseline" if is_new else ""
+def _how_it_dropped(run: Outcome, saved: BaselineCase, tolerance: float) -> str:
+    """Say how a run is worse than the baseline's lowest scores. Empty if it is not."""
+    old_mean = fmean(saved.scores.values())
+    if run.status is Status.CRASHED and not saved.crashed:
+        return f"it crashed, and scored {score_text(old_mean)} in the baseline"
+    if run.failed:  # an evaluator's failure, or a crash that the baseline also has, is not a drop
+        return ""
     lost = lost_scoring(run, saved)
     if lost:
         return lost
-    return drop_text(RunScore(old, saved.scores), as_run_score(run), tolerance)
+    return drop_text(RunScore(old_mean, saved.scores), as_run_score(run), tolerance)
 
 
 def drop_text(old: RunScore, new: RunScore, tolerance: float) -> str:
     """Say how far the score dropped. The text is empty if that is within the tolerance."""
     if old.mean - new.mean > tolerance + ROUNDING:
-        return f"it {_from_to(old.mean, new.mean)}"
+        return f"it {_dropped_by_text(old.mean, new.mean)}"
     # A gain with one evaluator, or a new evaluator, cannot make up for a drop with another.
-    now = {id: new.by_evaluator.get(id, 0) for id in old.by_evaluator}
-    losses = {id: max(old.by_evaluator[id] - now[id], 0) for id in now}
+    new_scores = {id: new.by_evaluator.get(id, 0) for id in old.by_evaluator}
+    losses = {id: max(old.by_evaluator[id] - new_scores[id], 0) for id in new_scores}
     if losses and fmean(losses.values()) > tolerance + ROUNDING:
-        id = max(losses, key=losses.__getitem__)
-        return f"its score for {id} {_from_to(old.by_evaluator[id], now[id])}"
+        worst_id = max(losses, key=lambda id: losses[id])
+        change = _dropped_by_text(old.by_evaluator[worst_id], new_scores[worst_id])
+        return f"its score for {worst_id} {change}"
     return ""
 
 
-def _from_to(old: float, new: float) -> str:
+def _dropped_by_text(old: float, new: float) -> str:
     return f"dropped by {old - new:.3g}, from {score_text(old)} to {score_text(new)}"
 
 
@@ -178,18 +187,20 @@ def as_run_score(run: Outcome) -> RunScore:
 
 
 def _stopped_passing(result: CaseResult, saved: BaselineCase, tolerance: float) -> str:
-    """A flaky case has regressed once it fails more often in a row than chance explains."""
+    """Say so if a flaky case failed more often in a row than chance explains. Otherwise empty."""
     if saved.pass_rate is None or result.passes:
         return ""
     chance = (1 - saved.pass_rate / 100) ** len(result.runs)
-    if chance >= _UNLIKELY or (saved.score or 0) - (result.outcome.score or 0) <= tolerance:
+    lost_points = (saved.score or 0) - (result.outcome.score or 0)
+    if chance >= _UNLIKELY or lost_points <= tolerance:
         return ""
     return f"it never passed, and passed {score_text(saved.pass_rate)}% of the baseline's runs"
 
 
 def _stuck_at_its_worst(result: CaseResult, saved: BaselineCase, tolerance: float) -> str:
-    """The same holds for any low score, or a crash, that was rare in the baseline."""
+    """Say so if every run had a low score or a crash that was rare in the baseline."""
     runs = _case_runs(result, saved)
+    # A result is rare if getting it in every one of these runs is unlikely.
     rare_share = _UNLIKELY ** (1 / len(runs.now))
     needed = math.floor(len(runs.before) * (1 - rare_share)) + 1
     if has_stopped_answering(runs, needed):
@@ -200,7 +211,7 @@ def _stuck_at_its_worst(result: CaseResult, saved: BaselineCase, tolerance: floa
     return ""
 
 
-def _is_at_its_worst(result: CaseResult, expected: Expected, tolerance: float) -> bool:
+def _is_at_its_worst(result: CaseResult, expected: CaseExpectation, tolerance: float) -> bool:
     """Whether half of the baseline's runs were clearly better than any of these."""
     if expected.saved is None or not expected.scores:
         return False

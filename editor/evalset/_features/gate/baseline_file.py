@@ -36,24 +36,26 @@ DECIMALS = 6
 SAVE_AGAIN = "save it again with --save-baseline"
 _KIND = "evalset-baseline"
 _KIND_FIELD = re.compile(rf'"kind"\s*:\s*"{_KIND}"')
-_USUAL_RUNS = 3  # the manual's advice for version 1, which does not record their number
+_USUAL_RUNS = 3  # version 1 does not record the number of runs; the manual advised this one
 
 
 class BaselineCase(Stored):
     id: str
     name: str
     score: Percent | None  # the mean of its runs
-    scores: dict[str, Percent]  # by evaluator; of repeated runs, the lowest
+    scores: dict[str, Percent]  # by evaluator; the lowest of its runs
     crashed: bool = False  # in any run
-    pass_rate: Percent | None = None  # only of a flaky case
+    pass_rate: Percent | None = None  # None unless the case is flaky
     # By evaluator, the score of each run. None is a run without an answer.
     runs: dict[str, list[Percent | None]] = Field(default_factory=dict)
     digest: str
 
     @model_validator(mode="after")
     def _check_runs(self) -> Self:
+        if not self.runs:
+            return self
         counts = {len(scores) for scores in self.runs.values()}
-        if self.runs and (self.runs.keys() != self.scores.keys() or len(counts) > 1 or 0 in counts):
+        if self.runs.keys() != self.scores.keys() or len(counts) > 1 or 0 in counts:
             raise ValueError('"runs" must have equally many scores for each evaluator in "scores"')
         return self
 
@@ -78,18 +80,20 @@ class BaselineCase(Stored):
         return runs
 
     def _estimate_runs(self, count: int) -> list[RunScore]:
+        """Make up runs that fit the line's mean, lowest scores and pass rate."""
         worst = RunScore(fmean(self.scores.values()), self.scores, has_answer=not self.crashed)
         mean = self.score or 0
         if mean <= worst.mean + 2 * ROUNDING:
             return [worst]
-        most_at_worst = (100 - mean) / (100 - worst.mean)
+        largest_worst_share = (100 - mean) / (100 - worst.mean)
         better = RunScore(mean, self.scores)  # some run reached the mean
         if self.pass_rate is None:
-            worst_count = max(int(most_at_worst * count + ROUNDING), 1)
+            worst_count = max(int(largest_worst_share * count + ROUNDING), 1)
         else:
-            failing = Fraction(1 - self.pass_rate / 100).limit_denominator(1_000)
-            worst_count, count = failing.as_integer_ratio()
-            if abs(most_at_worst - failing) < ROUNDING:  # each run passed, or was the worst
+            failing_share = Fraction(1 - self.pass_rate / 100).limit_denominator(1_000)
+            worst_count, count = failing_share.as_integer_ratio()
+            if abs(largest_worst_share - failing_share) < ROUNDING:
+                # Each run either passed or was the worst.
                 better = RunScore(100, dict.fromkeys(self.scores, 100))
         return [better] * (count - worst_count) + [worst] * worst_count
 
@@ -101,6 +105,7 @@ class BaselineCase(Stored):
         return self._with_scores(scores, {id: self.runs[id] for id in scores if id in self.runs})
 
     def rescaled(self, factors: Mapping[str, float]) -> "BaselineCase":
+        """Multiply each evaluator's scores by its factor, up to 100."""
         if factors.keys().isdisjoint(self.scores):
             return self
 
@@ -109,21 +114,23 @@ class BaselineCase(Stored):
 
         runs = {}
         for id, values in self.runs.items():
-            runs[id] = [value and convert(id, value) for value in values]
+            runs[id] = [convert(id, value) if value else value for value in values]
         return self._with_scores({id: convert(id, self.scores[id]) for id in self.scores}, runs)
 
     def _with_scores(
         self, scores: dict[str, float], runs: dict[str, list[float | None]]
     ) -> "BaselineCase":
-        values = list(scores.values())
+        """Return a copy with these scores, and with the mean that follows from them."""
+        values: list[float] = []
         if runs:
-            values = []
-            for own_values in runs.values():
-                values += [value or 0 for value in own_values]
+            for evaluator_values in runs.values():
+                values += [value or 0 for value in evaluator_values]
+        else:
+            values += scores.values()
         mean = round(fmean(values), DECIMALS) if values else None
         changes = {"score": mean, "scores": scores, "runs": runs}
         if runs and min(values) == 100:
-            changes["pass_rate"] = None
+            changes["pass_rate"] = None  # every run passes, so it is no longer flaky
         return self.model_copy(update=changes)
 
 
@@ -158,7 +165,7 @@ class BaselineFile(NamedTuple):
         return error_at(self.text, offset_in(self.text, path), message)
 
     def encode(self, sets: Sequence[BaselineSet]) -> bytes:
-        """Write other sets with this file's line ends. All is sorted, to keep diffs short."""
+        """Write `sets` with this file's encoding and line ends. Sorting keeps diffs short."""
         written = [_set_json(each) for each in sorted(sets, key=lambda each: each.file)]
         text = write({"kind": _KIND, "version": VERSION, "sets": written}) + "\n"
         if "\r\n" in self.text:
@@ -194,9 +201,8 @@ def parse_baseline(data: bytes) -> BaselineFile:
     if get_at(value, ("kind",)) != _KIND:
         raise EvalSetError("it is not a baseline; --save-baseline writes one")
     version = 1 if value.get("version") == 1 else VERSION
-    baseline = BaselineFile(
-        read_stored(_StoredBaseline, value, version, SAVE_AGAIN).sets, text, encoding
-    )
+    stored = read_stored(_StoredBaseline, value, version, SAVE_AGAIN)
+    baseline = BaselineFile(stored.sets, text, encoding)
     files = [each.file for each in baseline.sets]
     for position, file in enumerate(files):
         if file in files[:position]:
@@ -213,7 +219,10 @@ def read_baseline(path: Path) -> BaselineFile:
 
 
 def require_replaceable(path: Path) -> None:
-    """A mistyped name must not replace another file. A baseline with conflicts may go."""
+    """Raise if the file is not a baseline, so that a mistyped name does not replace it.
+
+    A baseline with conflict markers may be replaced.
+    """
     data = read_bytes(path) if os.path.isfile(path) else b""
     if data.strip() and not looks_like_baseline(data):
         message = "it is not a baseline, so it is kept; give another file"
@@ -228,13 +237,13 @@ class VersionMatch(NamedTuple):
 
 
 def match_versions(earlier: Sequence[BaselineSet], later: Sequence[BaselineSet]) -> VersionMatch:
-    """Sets are matched by their file, or by their id if that was renamed."""
+    """Match the sets and lines. A set is matched by its file, or else by its id."""
     same_sets: dict[int, int] = {}
-    for trait in ("file", "id"):
+    for attribute in ("file", "id"):
         for new, new_set in enumerate(later):
             for old, old_set in enumerate(earlier):
                 is_free = new not in same_sets and old not in same_sets.values()
-                if is_free and getattr(old_set, trait) == getattr(new_set, trait):
+                if is_free and getattr(old_set, attribute) == getattr(new_set, attribute):
                     same_sets[new] = old
     old_cases = [each.identities for each in earlier]
     new_cases = [each.identities for each in later]

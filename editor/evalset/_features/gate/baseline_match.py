@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -59,7 +58,7 @@ class SetBaseline:
 
     @property
     def has_scores(self) -> bool:
-        """Whether there is anything to compare with, under the run's choice of evaluators."""
+        """Whether any line has a score from an evaluator that this run does not skip."""
         return any(line.saved.scores.keys() - self.plan.skipped for line in self.lines.values())
 
     @property
@@ -68,13 +67,14 @@ class SetBaseline:
         return {id for id, maximum in self.guessed_maximums.items() if maximum == 100}
 
     def scale_factors(self, results: Results) -> dict[str, float]:
-        """Find the evaluators whose full score turned out to differ from the baseline's guess."""
+        """Return a factor for each evaluator whose full score differs from the baseline's guess."""
         factors = {}
         for total in results.evaluators:
             id = total.evaluator
             evaluator = self.plan.snapshot.evaluators.get(id)
             old = self.guessed_maximums.get(id)
-            new = total.guessed_maximum or (evaluator and evaluator.full_score)
+            known_maximum = evaluator.full_score if evaluator else None
+            new = total.guessed_maximum or known_maximum
             has_points = any(line.saved.scores.get(id) for line in self.lines.values())
             if old and new and old != new and has_points:
                 factors[id] = old / new
@@ -135,12 +135,15 @@ class BaselineMatch(NamedTuple):
 def match_baseline(
     path: Path, plans: Sequence[RunPlan], *, to_update: bool = False
 ) -> BaselineMatch:
-    """Raises if the two cannot be compared. An update may replace a set's id and all its cases."""
+    """Read the baseline and match it with the planned sets. Raises if they cannot be compared.
+
+    With `to_update`, a set may have another id, and none of its old cases.
+    """
     file = read_baseline(path)
     with errors_in(str(path)):
         matching = _Matching(file, plans)
         matching.require_related(to_update=to_update)
-        matching.require_one_line_a_case()
+        matching.require_one_line_per_case()
         sets = [matching.set_baseline(position) for position in range(len(plans))]
         for position, baseline in enumerate(sets):
             if baseline.saved is not None:
@@ -151,109 +154,125 @@ def match_baseline(
 
 
 class _Matching:
-    """The baseline against the sets of the run, followed by its other sets that are on disk."""
+    """Matches the baseline's sets and lines with today's sets and cases.
+
+    Today's sets are those of the run, followed by the baseline's other sets that are on disk.
+    A `position` counts today's sets, and a `saved_position` counts the baseline's. A `place` is
+    where a case is today, and an `origin` is where its line is in the baseline.
+    """
 
     def __init__(self, file: BaselineFile, plans: Sequence[RunPlan]) -> None:
         self._file = file
         self._plans = plans
         self._cases = [plan.document.cases for plan in plans]
-        self._same_sets: dict[int, int] = {}  # the position of each set in the baseline
+        self._saved_positions: dict[int, int] = {}  # by today's position
         self._paths = [_find_file(saved, plans) for saved in file.sets]
         for position, plan in enumerate(plans):
-            own = self._find_own_set(plan)
-            if own is not None:
-                self._same_sets[position] = own
-        for own, path in enumerate(self._paths):
-            if path is not None and own not in self._same_sets.values():
-                self._add_other_set(own, path)
+            saved_position = self._find_saved_set(plan)
+            if saved_position is not None:
+                self._saved_positions[position] = saved_position
+        for saved_position, path in enumerate(self._paths):
+            if path is not None and saved_position not in self._saved_positions.values():
+                self._add_other_set(saved_position, path)
         self._origins = match_across_sets(
             [saved.identities for saved in file.sets],
             [identities(cases) for cases in self._cases],
-            self._same_sets,
+            self._saved_positions,
         )
         for place, origin in list(self._origins.items()):
             if self._is_move(place, origin) and not self._share_an_agent(place, origin):
                 del self._origins[place]
-        self._targets = {origin: place for place, origin in self._origins.items()}
+        self._places = {origin: place for place, origin in self._origins.items()}
 
-    def _find_own_set(self, plan: RunPlan) -> int | None:
-        """Go by the end of its path, or by its id if the file has moved."""
+    def _find_saved_set(self, plan: RunPlan) -> int | None:
+        """Find the set in the baseline by the end of its path, or by its id if it has moved."""
         path = Path(os.path.abspath(plan.path))
         folded = path.as_posix().casefold()
-        by_path = []
+        ranks_by_path: dict[int, tuple[int, bool]] = {}
         by_id = []
         for position, saved in enumerate(self._file.sets):
             if folded.endswith(f"/{saved.file.casefold()}"):
-                by_path.append((len(saved.file), str(path).endswith(saved.file), position))
+                has_same_spelling = str(path).endswith(saved.file)
+                ranks_by_path[position] = (len(saved.file), has_same_spelling)
             elif saved.id == plan.set_id and self._paths[position] is None:
                 by_id.append(position)
-        if by_path:
-            return max(by_path)[-1]
-        if len(by_id) == 1 and by_id[0] not in self._same_sets.values():
+        if ranks_by_path:  # the longest path wins, then the same spelling, and then the last set
+            return max(ranks_by_path, key=lambda position: (ranks_by_path[position], position))
+        if len(by_id) == 1 and by_id[0] not in self._saved_positions.values():
             return by_id[0]
         return None
 
-    def _add_other_set(self, own: int, path: Path) -> None:
-        """Its cases show which have moved. A file that is no longer a set counts as removed."""
-        cases: Sequence[DocumentCase] = ()
-        with suppress(EvalSetError):
-            try:
-                cases = Document.open(path).cases
-            except NotASetError:
-                return
-        self._same_sets[len(self._cases)] = own
+    def _add_other_set(self, saved_position: int, path: Path) -> None:
+        """Add a set that does not run, to find the cases that have moved to it or from it."""
+        cases: Sequence[DocumentCase]
+        try:
+            cases = Document.open(path).cases
+        except NotASetError:
+            return  # it counts as removed
+        except EvalSetError:
+            cases = ()  # it cannot be read, but it is still there
+        self._saved_positions[len(self._cases)] = saved_position
         self._cases.append(tuple(cases))
 
     def _is_move(self, place: CasePlace, origin: CasePlace) -> bool:
-        return self._same_sets.get(place.set) != origin.set
+        return self._saved_positions.get(place.set) != origin.set
 
     def _share_an_agent(self, place: CasePlace, origin: CasePlace) -> bool:
         if place.set < len(self._plans):
             entry_point = self._plans[place.set].entry_point
         else:
-            entry_point = self._file.sets[self._same_sets[place.set]].entry_point
+            entry_point = self._file.sets[self._saved_positions[place.set]].entry_point
         return entry_point in ("", self._file.sets[origin.set].entry_point)
 
     @property
     def root(self) -> Path | None:
+        """The folder that the baseline's paths start from, if any of its sets is on disk."""
         for saved, path in zip(self._file.sets, self._paths, strict=True):
             if path is not None:
                 return path.parents[len(Path(saved.file).parts) - 1]
         return None
 
     def require_related(self, *, to_update: bool) -> None:
-        """It must have a set of the run, or most of its cases. To update, any set will do."""
+        """Raise unless the baseline has one of the run's sets, or most of the run's cases.
+
+        For an update, it is enough that one of the baseline's sets is on disk.
+        """
         run_count = len(self._plans)
-        has_set = any(to_update or position < run_count for position in self._same_sets)
-        matched = sum(place.set < run_count for place in self._origins)
-        if not has_set and 2 * matched <= sum(map(len, self._cases[:run_count])):
+        has_set = any(to_update or position < run_count for position in self._saved_positions)
+        matched_count = sum(place.set < run_count for place in self._origins)
+        case_count = sum(len(cases) for cases in self._cases[:run_count])
+        has_most_cases = 2 * matched_count > case_count
+        if not has_set and not has_most_cases:
             files = ", ".join(each.file for each in self._file.sets) or "no set"
             raise EvalSetError(f"it is the baseline of another set ({files}); {SAVE_AGAIN}")
 
-    def require_one_line_a_case(self) -> None:
-        """A set may repeat an id, so a second line is wrong only if no case is left for it."""
-        for own, saved in enumerate(self._file.sets):
+    def require_one_line_per_case(self) -> None:
+        """Raise if lines share an id and one of them has no case. A set may repeat an id."""
+        for saved_position, saved in enumerate(self._file.sets):
             lines_by_id: dict[str, list[CasePlace]] = {}
-            for position, line in enumerate(saved.cases):
-                lines_by_id.setdefault(line.id.lower(), []).append(CasePlace(own, position))
-            for places in lines_by_id.values():
-                spare = [place for place in places if place not in self._targets]
-                if spare and len(places) > 1:
+            for index, line in enumerate(saved.cases):
+                lines_by_id.setdefault(line.id.lower(), []).append(CasePlace(saved_position, index))
+            for origins in lines_by_id.values():
+                spare = [origin for origin in origins if origin not in self._places]
+                if spare and len(origins) > 1:
+                    label = self._line(spare[-1]).label
                     raise self._file.error_at(
-                        ("sets", own, "cases", spare[-1].case),
-                        f'it has {len(places)} lines for the case "{self._line(spare[-1]).label}"; '
+                        ("sets", saved_position, "cases", spare[-1].case),
+                        f'it has {len(origins)} lines for the case "{label}"; '
                         f"delete the wrong one, or {SAVE_AGAIN}",
                     )
 
     def require_same_set(self, position: int) -> None:
-        plan, own = self._plans[position], self._same_sets[position]
-        saved = self._file.sets[own]
+        """Raise if the set has another id than in the baseline, or none of its old cases."""
+        plan = self._plans[position]
+        saved_position = self._saved_positions[position]
+        saved = self._file.sets[saved_position]
         if not saved.cases:
             return
         cause = ""
         if saved.id != plan.set_id:
             cause = "has another id"
-        elif not any(origin.set == own for origin in self._targets):
+        elif not any(origin.set == saved_position for origin in self._places):
             cause = "has none of its cases"
         if cause:
             raise EvalSetError(
@@ -266,57 +285,69 @@ class _Matching:
 
     def set_baseline(self, position: int) -> SetBaseline:
         plan = self._plans[position]
-        own = self._same_sets.get(position)
-        baseline = SetBaseline(plan, None if own is None else self._file.sets[own])
-        sources = {} if own is None else {own: self._file.sets[own]}
-        for at, case in enumerate(plan.document.cases):
-            origin = self._origins.get(CasePlace(position, at))
+        saved_position = self._saved_positions.get(position)
+        baseline = SetBaseline(plan, saved=None)
+        sources: dict[int, BaselineSet] = {}  # its own saved set, then those that cases moved from
+        if saved_position is not None:
+            baseline.saved = self._file.sets[saved_position]
+            sources[saved_position] = baseline.saved
+        for index, case in enumerate(plan.document.cases):
+            origin = self._origins.get(CasePlace(position, index))
             if origin is not None:
                 source = sources.setdefault(origin.set, self._file.sets[origin.set])
-                is_moved = origin.set != own
+                is_moved = origin.set != saved_position
                 line = _matched_line(plan, case, self._line(origin), source, is_moved=is_moved)
                 baseline.lines[case.key] = line
         for source in sources.values():
             _require_same_judge(plan, source)
+            # If two sources have a guess for an evaluator, the earlier one counts.
             baseline.guessed_maximums = _guessed_maximums(plan, source) | baseline.guessed_maximums
-        if own is not None:
-            for at, saved in enumerate(self._file.sets[own].cases):
-                if CasePlace(own, at) not in self._targets:
+        if saved_position is not None:
+            for index, saved in enumerate(self._file.sets[saved_position].cases):
+                if CasePlace(saved_position, index) not in self._places:
                     baseline.removed.append(saved.label)
         return baseline
 
     def other_sets(self) -> list[BaselineSet]:
+        """List the sets that do not run, each with the lines that now belong to it."""
         others = []
         for position in range(len(self._plans), len(self._cases)):
-            own = self._same_sets[position]
-            saved = self._file.sets[own]
-            origins = [CasePlace(own, at) for at in range(len(saved.cases))]
+            saved_position = self._saved_positions[position]
+            saved = self._file.sets[saved_position]
+            origins = [CasePlace(saved_position, index) for index in range(len(saved.cases))]
             kept = [origin for origin in origins if not self._has_moved_with_run(origin)]
-            for origin, place in self._targets.items():
+            for origin, place in self._places.items():
                 if place.set == position and self._has_moved_with_run(origin):
                     kept.append(origin)
             others.append(saved.with_cases([self._line(origin) for origin in kept]))
         return others
 
     def _has_moved_with_run(self, origin: CasePlace) -> bool:
-        """Whether its case has moved, other than between two sets that do not run."""
-        place = self._targets.get(origin)
+        """Whether the line's case has moved. A move between two sets that do not run is ignored."""
+        place = self._places.get(origin)
         if place is None or not self._is_move(place, origin):
             return False
-        other_sets = [own for at, own in self._same_sets.items() if at >= len(self._plans)]
-        return place.set < len(self._plans) or origin.set not in other_sets
+        run_count = len(self._plans)
+        not_running = []
+        for position, saved_position in self._saved_positions.items():
+            if position >= run_count:
+                not_running.append(saved_position)
+        return place.set < run_count or origin.set not in not_running
 
     def removed_sets(self) -> list[BaselineSet]:
-        found = set(self._same_sets.values())
-        return [saved for own, saved in enumerate(self._file.sets) if own not in found]
+        found = set(self._saved_positions.values())
+        return [saved for index, saved in enumerate(self._file.sets) if index not in found]
 
 
 def _find_file(saved: BaselineSet, plans: Sequence[RunPlan]) -> Path | None:
-    folders: dict[Path, None] = {}  # in order, the nearest first
+    """Look for a saved set's file from each folder above the planned sets, the nearest first."""
+    searched: set[Path] = set()
     for plan in plans:
-        folders |= dict.fromkeys(Path(os.path.abspath(plan.path)).parents)
-    paths = (folder / saved.file for folder in folders)
-    return next(filter(os.path.exists, paths), None)
+        for folder in Path(os.path.abspath(plan.path)).parents:
+            if folder not in searched and os.path.exists(folder / saved.file):
+                return folder / saved.file
+            searched.add(folder)
+    return None
 
 
 def _matched_line(
@@ -328,15 +359,22 @@ def _matched_line(
         as_before = {**value, actual_key(value, "evalSetId"): source.id}
         digests.append(scoring_digest(as_before)[:DIGEST_LENGTH])
     running = CaseCriteria(value, plan.document.format).running_evaluators(plan.evaluators)
-    is_unknown = bool(saved.scores) and not saved.scores.keys() >= set(running)
-    is_changed = any(source.evaluators.get(id) != evaluator_digest(plan, id) for id in running)
+    has_new_evaluator = bool(saved.scores) and not saved.scores.keys() >= set(running)
+    has_edited_evaluator = any(
+        source.evaluators.get(id) != evaluator_digest(plan, id) for id in running
+    )
     if is_moved and running and saved.scores:
         saved = _for_evaluators(saved, [*running, *plan.skipped])
-    return MatchedLine(saved, is_moved, saved.digest not in digests, is_unknown or is_changed)
+    return MatchedLine(
+        saved,
+        is_moved,
+        is_case_edited=saved.digest not in digests,
+        has_other_evaluators=has_new_evaluator or has_edited_evaluator,
+    )
 
 
 def _for_evaluators(saved: BaselineCase, ids: Collection[str]) -> BaselineCase:
-    """Compare a moved case by the evaluators that both sets have, or else by its mean."""
+    """Keep a moved line's scores from these evaluators. If it has none, give each its mean."""
     if not saved.scores.keys().isdisjoint(ids):
         return saved.with_evaluators(ids)
     means = [run.mean if run.has_answer else None for run in saved.run_scores()]
@@ -360,7 +398,7 @@ def _require_same_conditions(plan: RunPlan, saved: BaselineSet) -> None:
 
 
 def _require_same_judge(plan: RunPlan, saved: BaselineSet) -> None:
-    """Two models score the same answer differently, so a drop would say nothing of the agent."""
+    """Raise if another model judged the baseline: then the judge could be the cause of a drop."""
     shared_judges = plan.snapshot.judges.intersection(plan.evaluators, saved.evaluators)
     if not shared_judges or saved.judge_model == plan.judge_model:
         return
@@ -375,7 +413,11 @@ def _require_same_judge(plan: RunPlan, saved: BaselineSet) -> None:
 
 
 def _guessed_maximums(plan: RunPlan, saved: BaselineSet) -> dict[str, float]:
-    """The first baselines did not record scales. Scores such as 4 and 5 were ratings, not 4%."""
+    """Return the full scores that were guessed when the set was saved.
+
+    The first baselines did not record them. There, scores such as 4 and 5 are ratings that were
+    read as 0 to 100.
+    """
     maximums: dict[str, float] = dict(saved.guessed_maximums)
     for id, evaluator in plan.snapshot.evaluators.items():
         highest = max((case.scores.get(id, 0) for case in saved.cases), default=0)

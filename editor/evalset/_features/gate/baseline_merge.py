@@ -8,7 +8,8 @@ from evalset._document.case_matching import CasePlace
 from evalset._features.gate.baseline_file import BaselineCase, BaselineSet, match_versions
 
 Value = TypeVar("Value")
-# A key is the place in the common ancestor. What a side has added is known by its names.
+# The key of a set or a line is its place in the common ancestor. The key of an added set is its
+# file. The key of an added line is its set's key, its id, its name, and a number for repeats.
 _SetKey: TypeAlias = int | str
 _LineKey: TypeAlias = CasePlace | tuple[_SetKey, str, str, int]
 
@@ -27,7 +28,7 @@ class _BaselineLine(NamedTuple):
 
     @property
     def scoring(self) -> BaselineCase:
-        """The part that comes from one run, and is therefore taken as a whole."""
+        """The line without its id and name. It comes from one run, so it is merged as a whole."""
         return self.case.model_copy(update={"id": "", "name": ""})
 
 
@@ -39,20 +40,20 @@ class _BaselineVersion(NamedTuple):
 def merge_baselines(
     base: Sequence[BaselineSet], ours: Sequence[BaselineSet], theirs: Sequence[BaselineSet]
 ) -> MergedBaseline:
-    """The result is a valid baseline even after a conflict, and errs on the strict side."""
-    return _Merge(*(_keyed(sets, base) for sets in (base, ours, theirs))).result()
+    """Merge two versions. After a conflict the result is still valid, with the stricter choice."""
+    return _Merge(_keyed(base, base), _keyed(ours, base), _keyed(theirs, base)).result()
 
 
 def _keyed(sets: Sequence[BaselineSet], base: Sequence[BaselineSet]) -> _BaselineVersion:
+    """Give each set and line the key that it has in all three versions."""
     match = match_versions(base, sets)
-    version = _BaselineVersion({}, {})
+    version = _BaselineVersion(sets={}, lines={})
     for position, saved in enumerate(sets):
         set_key = match.sets.get(position, saved.file)
         version.sets[set_key] = saved
-        for at, case in enumerate(saved.cases):
-            key: _LineKey | None = CasePlace(position, at)
-            if sets is not base:
-                key = match.lines.get(CasePlace(position, at))
+        for index, case in enumerate(saved.cases):
+            place = CasePlace(position, index)
+            key: _LineKey | None = place if sets is base else match.lines.get(place)
             copies = 0
             while key is None or key in version.lines:  # a set may repeat a case
                 key = (set_key, case.id.lower(), case.name, copies)
@@ -94,38 +95,48 @@ class _Merge:
             is_removed = set_key in self._base.sets and not is_in_both
             if is_removed and not saved.cases:
                 continue
-            if by_file.setdefault(saved.file, saved) is not saved:
+            if saved.file in by_file:
                 self._conflicts.append(f"{saved.file}: each side has another set there; kept one")
+            else:
+                by_file[saved.file] = saved
         return MergedBaseline(list(by_file.values()), self._conflicts)
 
     def _merge_settings(self, key: _SetKey) -> BaselineSet:
-        """Merge all of a set but its cases. A clash shows in the lines that then do not fit."""
+        """Merge a set, without its cases.
+
+        No conflict is reported here. It is reported for each line that does not fit the result.
+        """
         sides = [side.sets[key] for side in (self._ours, self._theirs) if key in side.sets]
-        ours, theirs = sides[0], sides[-1]
+        ours, theirs = sides[0], sides[-1]  # the same set, if only one side has it
         base = self._base.sets.get(key, theirs)
         merged: dict[str, Any] = {"cases": []}
         for field in ("file", "id", "entry_point", "judge_model", "skipped_evaluators"):
-            merged[field] = _pick(*(getattr(each, field) for each in (base, ours, theirs)))
+            merged[field] = _pick(
+                getattr(base, field), getattr(ours, field), getattr(theirs, field)
+            )
         for field in ("evaluators", "guessed_maximums"):
-            merged[field] = _pick_by_key(*(getattr(each, field) for each in (base, ours, theirs)))
+            merged[field] = _pick_by_key(
+                getattr(base, field), getattr(ours, field), getattr(theirs, field)
+            )
         return BaselineSet(**merged)
 
     def _merge_line(self, key: _LineKey) -> None:
         base = self._base.lines.get(key)
         sides = [side.lines[key] for side in (self._ours, self._theirs) if key in side.lines]
         changed = [line for line in sides if base is None or line.scoring != base.scoring]
-        ours, theirs = sides[0], sides[-1]
-        clash = ""
+        ours, theirs = sides[0], sides[-1]  # the same line, if only one side has it
+        conflict = ""
         if base is not None and len(sides) == 1:
             if not changed:
-                return
-            clash = "one side removed it, and the other changed its scores; kept the line"
+                return  # one side removed it, and the other left it alone
+            conflict = "one side removed it, and the other changed its scores; kept the line"
         elif len(changed) == 2 and ours.scoring != theirs.scoring:
-            clash = "both sides changed its scores; kept the higher ones"
+            conflict = "both sides changed its scores; kept the higher ones"
 
         base = base or theirs
         saved = self._sets[_pick(base.set_key, ours.set_key, theirs.set_key)]
-        usable = [line for line in changed or sides if _is_valid_in(saved, line)]
+        candidates = changed or sides
+        usable = [line for line in candidates if _is_valid_in(saved, line)]
         if usable:
             best = max(usable, key=lambda line: line.case.score or 0)
             labels = {
@@ -134,12 +145,12 @@ class _Merge:
             }
             kept = best.case.with_evaluators(saved.evaluators)
             saved.cases.append(kept.model_copy(update=labels))
-            if clash and len(usable) < len(changed):
-                clash = "both sides changed its scores; kept those of the merged evaluators"
+            if conflict and len(usable) < len(changed):
+                conflict = "both sides changed its scores; kept those of the merged evaluators"
         else:
-            clash = "it was scored with other evaluators or another model; dropped the line"
-        if clash:
-            self._conflicts.append(f"case {quoted(ours.case.label)} in {saved.file}: {clash}")
+            conflict = "it was scored with other evaluators or another model; dropped the line"
+        if conflict:
+            self._conflicts.append(f"case {quoted(ours.case.label)} in {saved.file}: {conflict}")
 
 
 def _is_valid_in(merged: BaselineSet, line: _BaselineLine) -> bool:

@@ -1,7 +1,7 @@
 """Comparing the baselines of the sets under review with their versions in git."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
@@ -34,15 +34,15 @@ class _ChangedBaseline(NamedTuple):
 def baseline_weakenings(
     sets: Sequence[ReviewedSet], against: Baseline, folder: Path | None
 ) -> list[Weakening]:
-    """List what the changed baselines of the repository accept for these sets."""
+    """List the ways in which the repository's changed baselines now ask less of these sets."""
     if against.kind != "git" or not sets:
         return []
     revision = find_revision(folder or sets[0].path or Path(), against.revision)
     by_path = {real_path(each.path): each for each in sets if each.path}
-    statuses = revision.changed_files()
+    git_statuses = revision.changed_files()
     found = []
     changed = []
-    for path, status in statuses.items():
+    for path, status in git_statuses.items():
         if path.suffix.lower() != ".json" or path in by_path:
             continue
         try:
@@ -56,19 +56,30 @@ def baseline_weakenings(
     for baseline in _join_renamed(changed):
         names = {}
         for saved in [*baseline.before, *baseline.after]:
-            paths = (parent / saved.file for parent in baseline.path.parents)
-            own_path = next((each for each in paths if each in statuses or each.exists()), None)
-            name = _reviewed_name(saved.file, own_path, by_path, folder)
+            set_path = _find_set_file(saved.file, baseline.path, git_statuses)
+            name = _reviewed_name(saved.file, set_path, by_path, folder)
             if name:
                 names[saved.file] = name
-        for each in _compare(baseline.before, baseline.after):
-            if each.set in names:
-                found.append(each._replace(set=names[each.set]))
+        for weakening in _compare(baseline.before, baseline.after):
+            if weakening.set in names:
+                found.append(weakening._replace(set=names[weakening.set]))
     return found
 
 
+def _find_set_file(file: str, baseline_path: Path, changed_files: Container[Path]) -> Path | None:
+    """Look for a set from each folder above its baseline. Git still knows a deleted one."""
+    for folder in baseline_path.parents:
+        path = folder / file
+        if path in changed_files or path.exists():
+            return path
+    return None
+
+
 def _read_versions(revision: Revision, path: Path, status: str) -> _ChangedBaseline | None:
-    """Return None for any other JSON file. `status` is git's letter for the change."""
+    """Read a baseline before and after the change. Returns None for any other JSON file.
+
+    `status` is git's letter for the change: "A" for added, and "D" for deleted.
+    """
     later = None
     if status != "D":
         later = b""
@@ -91,14 +102,13 @@ def _read_versions(revision: Revision, path: Path, status: str) -> _ChangedBasel
 
 
 def _join_renamed(changed: Sequence[_ChangedBaseline]) -> list[_ChangedBaseline]:
-    """Compare a new baseline with a deleted one that has one of its sets."""
+    """Take a new baseline and a deleted one as a rename, if they have a set in common."""
     deleted = [each for each in changed if not each.after]
     joined = []
     for baseline in changed:
         if not baseline.after:
             continue
-        ids = {saved.id for saved in baseline.after}
-        old = next((each for each in deleted if ids & {saved.id for saved in each.before}), None)
+        old = _first_with_any_set(deleted, {saved.id for saved in baseline.after})
         if old is not None and not baseline.before:
             deleted.remove(old)
             joined.append(baseline._replace(before=old.before))
@@ -107,15 +117,24 @@ def _join_renamed(changed: Sequence[_ChangedBaseline]) -> list[_ChangedBaseline]
     return [*joined, *deleted]
 
 
+def _first_with_any_set(
+    deleted: Sequence[_ChangedBaseline], set_ids: Container[str]
+) -> _ChangedBaseline | None:
+    for baseline in deleted:
+        if any(saved.id in set_ids for saved in baseline.before):
+            return baseline
+    return None
+
+
 def _reviewed_name(
     file: str, path: Path | None, by_path: dict[Path, ReviewedSet], folder: Path | None
 ) -> str:
     """Name a baseline's set as the review does. The name is empty if it is not under review."""
-    if path is None:  # the baseline is outside its project, or the set is long gone
-        ending = f"/{file}"
-        return next(
-            (by_path[each].name for each in by_path if each.as_posix().endswith(ending)), ""
-        )
+    if path is None:  # the baseline is outside its project, or the set was deleted earlier
+        for reviewed_path, reviewed in by_path.items():
+            if reviewed_path.as_posix().endswith(f"/{file}"):
+                return reviewed.name
+        return ""
     if real_path(path) in by_path:
         return by_path[real_path(path)].name
     if folder is not None and path.is_relative_to(real_path(folder)):
@@ -126,31 +145,38 @@ def _reviewed_name(
 def _compare(before: Sequence[BaselineSet], after: Sequence[BaselineSet]) -> Iterator[Weakening]:
     match = match_versions(before, after)
     for new, old in match.sets.items():
-        judges = [each.judge_model or "UiPath's models" for each in (before[old], after[new])]
-        if judges[0] != judges[1]:
-            detail = f"was {judges[0]}, is now {judges[1]}"
-            yield Weakening(WeakeningKind.OTHER_JUDGE, after[new].file, after[new].file, detail)
+        old_judge = before[old].judge_model or "UiPath's models"
+        new_judge = after[new].judge_model or "UiPath's models"
+        if old_judge != new_judge:
+            file = after[new].file
+            detail = f"was {old_judge}, is now {new_judge}"
+            yield Weakening(WeakeningKind.OTHER_JUDGE, name=file, set=file, detail=detail)
 
     for position, saved in enumerate(after):
-        for at, line in enumerate(saved.cases):
-            origin = match.lines.get(CasePlace(position, at))
+        for index, line in enumerate(saved.cases):
+            origin = match.lines.get(CasePlace(position, index))
             if origin is None:
                 if _is_failing(line.run_scores()):
                     yield Weakening(
-                        WeakeningKind.NEW_FAILING, line.label, saved.file, f"is {_record(line)}"
+                        WeakeningKind.NEW_FAILING,
+                        line.label,
+                        saved.file,
+                        f"is {_line_summary(line)}",
                     )
                 continue
             source = before[origin.set]
             old_line = source.cases[origin.case].rescaled(_scale_factors(source, saved))
-            detail = f"was {_record(old_line)}, is now {_record(line)}"
+            detail = f"was {_line_summary(old_line)}, is now {_line_summary(line)}"
             if source.judge_model != saved.judge_model:
                 detail += ", by another judge"
             kind = _kind_of_drop(old_line, line)
             if kind is not None:
                 yield Weakening(kind, line.label, saved.file, detail)
             lost = old_line.scores.keys() - line.scores.keys()
-            is_detached = lost <= source.evaluators.keys() - saved.evaluators.keys()
-            if lost and not (is_detached and match.sets.get(position) == origin.set):
+            detached = source.evaluators.keys() - saved.evaluators.keys()
+            is_in_same_set = match.sets.get(position) == origin.set
+            is_reported_as_detached = is_in_same_set and lost <= detached
+            if lost and not is_reported_as_detached:
                 detail = f"no longer scored by {', '.join(sorted(lost))}"
                 yield Weakening(WeakeningKind.CHECKS_LESS, line.label, saved.file, detail)
 
@@ -162,9 +188,9 @@ def _compare(before: Sequence[BaselineSet], after: Sequence[BaselineSet]) -> Ite
     kept = set(match.lines.values())
     files = {old: after[new].file for new, old in match.sets.items()}
     for position, saved in enumerate(before):
-        for at, line in enumerate(saved.cases):
-            if CasePlace(position, at) not in kept:
-                detail = f"no longer in the baseline, where it was {_record(line)}"
+        for index, line in enumerate(saved.cases):
+            if CasePlace(position, index) not in kept:
+                detail = f"no longer in the baseline, where it was {_line_summary(line)}"
                 file = files.get(position, saved.file)
                 yield Weakening(WeakeningKind.REMOVED, line.label, file, detail)
 
@@ -183,13 +209,15 @@ def _kind_of_drop(old: BaselineCase, new: BaselineCase) -> WeakeningKind | None:
         return None
     if _is_failing(now) and not _is_failing(before):
         return WeakeningKind.NOW_FAILING
-    if old.scores.keys() & new.scores.keys():  # a lost evaluator is reported as that
+    if old.scores.keys() & new.scores.keys():  # a lost evaluator is reported separately
         old = old.with_evaluators(new.scores)
         before, now = old.run_scores(), new.with_evaluators(old.scores).run_scores()
     if doubt_about(CaseRuns(before, now, may_be_judged=True), Rule(retries=0, repeat=len(now))):
         return WeakeningKind.CLEARLY_LOWER
     has_lower_worst = any(new.scores.get(id, 100) + ROUNDING < old.scores[id] for id in old.scores)
-    if _mean(now) + ROUNDING < _mean(before) or has_lower_worst or new.crashed > old.crashed:
+    has_lower_mean = _mean(now) + ROUNDING < _mean(before)
+    has_new_crash = new.crashed and not old.crashed
+    if has_lower_mean or has_lower_worst or has_new_crash:
         return WeakeningKind.LOWER
     return None
 
@@ -198,15 +226,16 @@ def _mean(runs: Sequence[RunScore]) -> float:
     return fmean(run.mean for run in runs)
 
 
-def _passes(runs: Sequence[RunScore]) -> int:
+def _count_passes(runs: Sequence[RunScore]) -> int:
     return sum(run.mean + ROUNDING >= 100 for run in runs)
 
 
 def _is_failing(runs: Sequence[RunScore]) -> bool:
-    return 2 * _passes(runs) < len(runs)
+    """Whether fewer than half of the runs passed."""
+    return 2 * _count_passes(runs) < len(runs)
 
 
-def _record(line: BaselineCase) -> str:
+def _line_summary(line: BaselineCase) -> str:
     """Write a text such as "80 (passed 4 of 5 runs)"."""
     runs = line.run_scores()
     if not runs:
@@ -216,6 +245,6 @@ def _record(line: BaselineCase) -> str:
     if not line.runs:  # version 1
         return score_text(line.score)
     score = score_text(_mean(runs))
-    if len(runs) > 1 and 0 < _passes(runs) < len(runs):
-        return f"{score} (passed {_passes(runs)} of {len(runs)} runs)"
+    if len(runs) > 1 and 0 < _count_passes(runs) < len(runs):
+        return f"{score} (passed {_count_passes(runs)} of {len(runs)} runs)"
     return score

@@ -23,6 +23,7 @@ from evalset._features.runs.plan import RunPlan
 from evalset._features.runs.results import (
     CaseResult,
     Grade,
+    Outcome,
     Results,
     Status,
     guessed_maximums,
@@ -31,7 +32,7 @@ from evalset._features.runs.results import (
 
 
 def save_baseline(path: Path, runs: Sequence[tuple[RunPlan, Results]]) -> list[str]:
-    """Write the file. Returns the sets that only the old file had, and that are now unguarded."""
+    """Write the file. Returns the sets that the old file had and the new one lacks."""
     old_sets: list[BaselineSet] = []
     with suppress(EvalSetError):
         old_sets = read_baseline(path).sets
@@ -40,13 +41,13 @@ def save_baseline(path: Path, runs: Sequence[tuple[RunPlan, Results]]) -> list[s
     for plan, results in runs:
         lines = [_line_for(result) for result in results.cases]
         sets.append(_set_for(plan, root, lines, guessed_maximums(results.evaluators)))
-    write_atomically(path, [BaselineFile([]).encode(sets)])
+    write_atomically(path, [BaselineFile(sets).encode(sets)])
     files = [each.file for each in sets]
     return [each.file for each in old_sets if each.file not in files]
 
 
 def outdated_cases(baseline: SetBaseline, chosen: Collection[CaseKey]) -> list[DocumentCase]:
-    """List the cases that an update must run, with the `chosen` ones."""
+    """List the cases that an update must run: those that are out of date, and the `chosen` ones."""
     plan = baseline.plan
     saved_evaluators = baseline.saved.evaluators if baseline.saved else {}
     left_out = [id for id in plan.skipped if id in saved_evaluators]
@@ -81,7 +82,7 @@ def usual_run_count(file: BaselineFile) -> int:
 
 
 def update_baseline(path: Path, match: BaselineMatch, results: Sequence[Results]) -> bool:
-    """Put in the results of each set, and drop what is gone. Returns whether the file changed."""
+    """Store the new results, and remove deleted cases and sets. True if the file changed."""
     root = match.root or _common_root([baseline.plan for baseline in match.sets])
     sets = list(match.others)
     for baseline, own_results in zip(match.sets, results, strict=True):
@@ -102,9 +103,10 @@ def _updated_set(baseline: SetBaseline, results: Results, root: Path) -> Baselin
         if case.key in new_lines:
             lines.append(new_lines[case.key])
         elif case.key in baseline.lines:
-            kept = baseline.lines[case.key].saved.rescaled(factors).with_evaluators(plan.evaluators)
-            labels = {"id": case.id, "name": case.name, "digest": LiveIdentity(case).content}
-            lines.append(kept.model_copy(update=labels))
+            saved = baseline.lines[case.key].saved
+            kept = saved.rescaled(factors).with_evaluators(plan.evaluators)
+            identity = {"id": case.id, "name": case.name, "digest": LiveIdentity(case).content}
+            lines.append(kept.model_copy(update=identity))
     maximums = {}
     ran = {total.evaluator for total in results.evaluators}
     for id, maximum in baseline.guessed_maximums.items():
@@ -129,19 +131,17 @@ def _set_for(
 
 
 def _line_for(result: CaseResult) -> BaselineCase:
-    """Sort the runs, worst first, so that the same scores always give the same line."""
-    runs = sorted(
-        result.counted_runs,
-        key=lambda run: (not run.is_incomplete, [score.value or 0 for score in run.scores]),
-    )
+    """Make a case's line. Its runs are sorted, so that the same scores give the same line."""
+    runs = sorted(result.counted_runs, key=_worst_first)
     scored_runs = []
     for run in runs:
         scored_runs.append(
             {each.evaluator: round(each.value or 0, DECIMALS) for each in run.scores}
         )
+    evaluator_ids = set().union(*scored_runs)
     lowest = {}
     run_scores = {}
-    for id in sorted(set().union(*scored_runs)):
+    for id in sorted(evaluator_ids):
         lowest[id] = min(scores[id] for scores in scored_runs if id in scores)
         run_scores[id] = [
             scores.get(id) if run.status is Status.SCORED else None
@@ -163,8 +163,12 @@ def _line_for(result: CaseResult) -> BaselineCase:
     )
 
 
+def _worst_first(run: Outcome) -> tuple[bool, list[float]]:
+    return not run.is_incomplete, [score.value or 0 for score in run.scores]
+
+
 def _common_root(plans: Sequence[RunPlan]) -> Path:
-    """Paths start from the folder that holds all the projects, to be the same on any machine."""
+    """Find the folder that holds all the projects. Paths from it are the same on any machine."""
     roots = [os.path.abspath(plan.document.workspace.root()) for plan in plans]
     try:
         return Path(os.path.commonpath(roots))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from evalset._base.text import pluralize, quoted_list
 
-_MOST_NAMES = 20
+_MAX_NAMES = 20
 
 
 class MismatchKind(StrEnum):
@@ -36,7 +36,7 @@ def name_mismatches(mismatches: Iterable[Mismatch]) -> str:
     """Write a text such as '2 removed cases: "A", "B"; 1 new case: "C"'."""
     parts = []
     for kind, names in _by_kind(mismatches).items():
-        parts.append(f"{pluralize(len(names), kind)}: {quoted_list(names, _MOST_NAMES)}")
+        parts.append(f"{pluralize(len(names), kind)}: {quoted_list(names, _MAX_NAMES)}")
     return "; ".join(parts)
 
 

@@ -79,9 +79,10 @@ def junit_text(reports: Sequence[SetReport], notes: Sequence[str]) -> str:
     root = Element("testsuites", name="evalset")
     for report in reports:
         root.append(_test_suite(report, notes))
-    for element in (root, *root):
+    for element in (root, *root):  # the root, and each suite in it
         for attribute, tag in _JUNIT_COUNTS.items():
-            element.set(attribute, str(len(list(element.iter(tag)))))
+            count = len(list(element.iter(tag)))
+            element.set(attribute, str(count))
     indent(root)
     text = _NOT_IN_XML.sub("\ufffd", tostring(root, encoding="unicode"))
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
@@ -92,7 +93,7 @@ def _test_suite(report: SetReport, notes: Sequence[str]) -> Element:
     suite = Element("testsuite", name=file)
     names = _distinct_names([verdict.result.case.label for verdict in report.verdicts])
     for name, verdict in zip(names, report.verdicts, strict=True):
-        _describe(SubElement(suite, "testcase", name=name, classname=file), verdict, report)
+        _add_verdict(SubElement(suite, "testcase", name=name, classname=file), verdict, report)
     for name in _distinct_names(report.not_run):
         case = SubElement(suite, "testcase", name=name, classname=file)
         SubElement(case, "error", message=one_line(report.failures[0]))
@@ -121,7 +122,7 @@ def _distinct_names(labels: Sequence[str]) -> list[str]:
     return distinct
 
 
-def _describe(case: Element, verdict: CaseVerdict, report: SetReport) -> None:
+def _add_verdict(case: Element, verdict: CaseVerdict, report: SetReport) -> None:
     status = one_line(verdict.status)
     text = "\n".join([status, *(line.text for line in report.explain(verdict))])
     if verdict.failure:
@@ -139,7 +140,7 @@ def markdown_text(reports: Sequence[SetReport], notes: Sequence[str]) -> str:
     if any(report.failures for report in reports):
         state = "✗ failed"
     elif any(report.is_gated for report in reports):
-        state = f"✓ passed{_reservation(reports)}"
+        state = f"✓ passed{_gaps_clause(reports)}"
     else:
         state = "none was asked for"
     blocks = [f"# Evaluation gate: {state}", *map(escape_markdown, notes)]
@@ -148,18 +149,22 @@ def markdown_text(reports: Sequence[SetReport], notes: Sequence[str]) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _reservation(reports: Sequence[SetReport]) -> str:
-    gaps = [not_compared_text(reports)]
+def _gaps_clause(reports: Sequence[SetReport]) -> str:
+    """Write the words that follow "passed" if the gate did not cover everything."""
+    gaps = []
+    not_compared = not_compared_text(reports)
+    if not_compared:
+        gaps.append(not_compared)
     left_out = sum(report.left_out for report in reports)
     if left_out:
         gaps.append(f"{pluralize(left_out, 'case')} not run")
-    if not any(gaps):
+    if not gaps:
         return ""
-    return f", but not everything was compared: {', '.join(filter(None, gaps))}"
+    return f", but not everything was compared: {', '.join(gaps)}"
 
 
 def _set_blocks(report: SetReport) -> Iterator[str]:
-    """Users' text is in code, where a site makes no link or mention of it either."""
+    """Write a set's Markdown. Users' text is written as code, so it makes no link or @mention."""
     yield f"## {'✗ ' if report.failures else ''}{code_span(report.file)}"
     lines = [*(f"✗ {failure}" for failure in report.failures), *_set_notes(report)]
     yield code_block("\n".join(map(one_line, lines)), "text")
@@ -170,12 +175,12 @@ def _set_blocks(report: SetReport) -> Iterator[str]:
         for line in report.explain(verdict):
             lines.append(f"{_DIFF_SIGNS.get(line.kind, ' ')} {line.text}")
         yield code_block("\n".join(lines), "diff")
-    rest = notable[_MAX_EXPLAINED:]
-    if rest:
+    unexplained = notable[_MAX_EXPLAINED:]
+    if unexplained:
         yield "### More cases"
         yield "\n".join(
             f"- {each.sign} {code_span(each.result.case.label)}: {escape_markdown(each.status)}"
-            for each in rest
+            for each in unexplained
         )
     if report.removed:
         yield "### Removed cases"

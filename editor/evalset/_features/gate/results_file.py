@@ -63,29 +63,33 @@ def load_report(data: bytes, name: str, document: Document) -> SetReport:
     """
     snapshot = EvaluatorSnapshot(document.workspace)
     with errors_in(name):
-        top = parse_results(data)
-        if "sets" in top or {"mean", "cases"} <= top.keys():
-            return _read_own_file(top, document, snapshot)
-        results = _read_runner_file(top, document, snapshot)
+        content = parse_results(data)
+        if "sets" in content or {"mean", "cases"} <= content.keys():
+            return _read_own_file(content, document, snapshot)
+        results = _read_runner_file(content, document, snapshot)
     return decide(SetReport(name, document.state.header, results, snapshot.evaluators), Minimums())
 
 
-def _read_runner_file(top: JsonObject, document: Document, snapshot: EvaluatorSnapshot) -> Results:
-    set_name, entries = read_output_file(top)
+def _read_runner_file(
+    content: JsonObject, document: Document, snapshot: EvaluatorSnapshot
+) -> Results:
+    set_name, entries = read_output_file(content)
     recorded = [RecordedIdentity(entry.id, entry.name) for entry in entries]
     matches = _match(recorded, set_name, document)
     results = score_cases(
         [(case, entries[position]) for position, case in matches.cases.items()],
         document.saved.format,
         snapshot,
-        _only_entry_point(document.workspace),
-        RunHistory(document.path, document.saved).percent_scales(snapshot),
+        entry_point=_only_entry_point(document.workspace),
+        percent_scales=RunHistory(document.path, document.saved).percent_scales(snapshot),
     )
     return results._replace(notes=[*matches.notes, *results.notes])
 
 
-def _read_own_file(top: JsonObject, document: Document, snapshot: EvaluatorSnapshot) -> SetReport:
-    raw_sets = top["sets"] if isinstance(top.get("sets"), list) else [top]
+def _read_own_file(
+    content: JsonObject, document: Document, snapshot: EvaluatorSnapshot
+) -> SetReport:
+    raw_sets = content["sets"] if isinstance(content.get("sets"), list) else [content]
     sets = [read_stored(_StoredSet, raw, JSON_VERSION, "run the set again") for raw in raw_sets]
     stored = _find_set(sets, document)
     if stored.failures and not stored.cases:
@@ -121,19 +125,23 @@ def _read_own_file(top: JsonObject, document: Document, snapshot: EvaluatorSnaps
 
 
 def _find_set(sets: list[_StoredSet], document: Document) -> _StoredSet:
-    """Copies of a set often share its id, and sets of different agents their file's name."""
+    """Find the document's set among several: by its id, then by its path, then by its name.
+
+    Copies of a set often have the same id, and sets of different agents the same file name.
+    """
     if len(sets) == 1:
         return sets[0]
     path_parts = document.path.absolute().parts if document.path else ()
     header = document.saved.header
 
-    def likeness(stored: _StoredSet) -> tuple[int, bool]:
+    def similarity(stored: _StoredSet) -> tuple[int, bool]:
+        # The paths are reversed, to count the parts that they share at the end.
         shared_parts, _ = common_affixes(stored.file.split("/")[::-1], path_parts[::-1])
         return shared_parts, stored.set_name == header.get("name")
 
     with_same_id = [stored for stored in sets if stored.set_id == header.get("id")]
-    best = max(map(likeness, with_same_id), default=None)
-    found = [stored for stored in with_same_id if likeness(stored) == best]
+    best = max(map(similarity, with_same_id), default=None)
+    found = [stored for stored in with_same_id if similarity(stored) == best]
     if len(found) != 1:
         files = quoted_list([stored.file for stored in sets]) or "no set"
         raise EvalSetError(f"cannot find this set in it: it has the results of {files}")
@@ -146,14 +154,14 @@ def _match(recorded: Sequence[RecordedIdentity], set_name: str, document: Docume
     current = identities(document.saved.cases)
     cases = {}
     renamed = []
-    pairs = match_cases(recorded, current)
-    for position in sorted(pairs, key=pairs.__getitem__):
-        old, new = recorded[pairs[position]], current[position]
+    pairs = match_cases(recorded, current).items()
+    for position, recorded_position in sorted(pairs, key=lambda pair: pair[1]):
+        old, new = recorded[recorded_position], current[position]
         if may_be_replaced(old, new):
             if old.inputs is not None:
                 continue  # its name and its input differ, so another case has taken its id
             renamed.append(f'"{new.name}" has the result of "{old.name}"')
-        cases[pairs[position]] = new.case
+        cases[recorded_position] = new.case
 
     unmatched = [old.name for position, old in enumerate(recorded) if position not in cases]
     is_set_renamed = set_name != document.state.header.get("name")
@@ -186,9 +194,9 @@ def _match(recorded: Sequence[RecordedIdentity], set_name: str, document: Docume
 
 
 def _only_entry_point(workspace: Workspace) -> str | None:
-    """A results file does not record its entry point, so it is known only if there is no choice."""
+    """Return the project's entry point, or None if it has several. A results file names none."""
     try:
-        names = workspace.entry_points({})
+        names = workspace.entry_points(header={})
     except EvalSetError:
         return None
     if len(names) > 1:

@@ -7,7 +7,7 @@ from statistics import fmean
 from evalset._base.text import quoted_list
 from evalset._document.state import DocumentCase
 from evalset._features.gate.baseline import (
-    Expected,
+    CaseExpectation,
     as_run_score,
     drop_text,
     find_expectations,
@@ -36,13 +36,13 @@ from evalset._model.header import CASES_KEY
 from evalset._model.keys import both_spellings
 from evalset._project.evaluator_code import may_call_a_model
 
-_MOST_NAMES = 20
+_MAX_NAMES = 20
 _SET_LABELS = both_spellings("id", "name", "description", "fileName", "createdAt", "updatedAt")
 _NOTHING_TO_SCORE = (Status.NO_EXPECTATION, Status.NO_EVALUATOR)
 
 
 class RetriedSet:
-    """A set after its first run. Run its `pending` cases and `add` their entries, until none is."""
+    """A set after its first run. While it has `pending` cases, run them and `add` their entries."""
 
     def __init__(
         self, baseline: SetBaseline, rule: Rule, first_run: Run, percent_scales: Collection[str]
@@ -60,7 +60,7 @@ class RetriedSet:
         self.add(zip(first_run.cases, first_run.entries(), strict=True))
 
     def add(self, entries: Iterable[tuple[DocumentCase, RunnerEntry]]) -> None:
-        """Score all runs anew, since a later one can show an evaluator's scale."""
+        """Add runs, and score all runs again: a later one can show an evaluator's scale."""
         self._entries += entries
         self._scored = score_cases(
             self._entries,
@@ -91,25 +91,29 @@ class RetriedSet:
         folders = workspace.run_folder(), workspace.evaluators_folder
         return settings, folders, plan.entry_point, plan.own_model
 
-    def _case_runs(self, result: CaseResult, expected: Expected) -> CaseRuns:
+    def _case_runs(self, result: CaseResult, expected: CaseExpectation) -> CaseRuns:
         usable = _usable_runs(result)
         errors = len(result.runs) - len(usable)
         is_blank = any(run.status in _NOTHING_TO_SCORE for run in usable)
-        if is_blank or _lost_scoring(result, expected):  # no retry could change that
-            return CaseRuns([], [RunScore(100)] * len(usable), errors)
+        if is_blank or _lost_scoring(result, expected):
+            # No retry could change that, so the rule gets full scores and asks for none.
+            # `_compare_case` still reports a lost evaluator as a regression.
+            full_scores = [RunScore(mean=100)] * len(usable)
+            return CaseRuns(before=[], now=full_scores, evaluator_errors=errors)
         before = expected.saved.run_scores() if expected.saved else []
         now = [as_run_score(run) for run in usable]
-        if not before:  # then only a crash fails it, and not a suspension
+        if not before:  # with nothing to compare, a crash fails the case but a suspension does not
             now = [
                 score._replace(has_answer=run.status is not Status.CRASHED)
                 for score, run in zip(now, usable, strict=True)
             ]
-        return CaseRuns(before, now, errors, not self._judges.isdisjoint(expected.scores))
+        may_be_judged = not self._judges.isdisjoint(expected.scores)
+        return CaseRuns(before, now, errors, may_be_judged)
 
     # The verdict
 
     def results(self) -> Results:
-        """List every run, except those that an evaluator spoiled and a retry replaced."""
+        """Return the results, without the runs in which an evaluator failed and that ran again."""
         cases = []
         for result, doubt in zip(self._scored.cases, self._step.doubts, strict=True):
             runs = result.runs if doubt is Doubt.NOT_SCORED else _usable_runs(result)
@@ -118,7 +122,7 @@ class RetriedSet:
         return Results(cases, [*self._run_notes, *self._scored.notes])
 
     def comparison(self, results: Results) -> SetComparison:
-        """Word the verdict on what `results()` gave."""
+        """Compare the results of `results()` with the baseline."""
         cases = {}
         for position, result in enumerate(results.cases):
             cases[result.case.key] = self._compare_case(position, result)
@@ -127,7 +131,9 @@ class RetriedSet:
         if not self._step.fails:
             notes.append(_missable_text(drop))
         notes += self._baseline_notes()
-        return SetComparison(cases, self._baseline.removed, notes, self._set_drop(), drop)
+        return SetComparison(
+            cases, self._baseline.removed, notes, set_drop=self._set_drop(), missable_drop=drop
+        )
 
     def _compare_case(self, position: int, result: CaseResult) -> CaseComparison:
         expected, runs = self._expected[position], self._runs[position]
@@ -160,7 +166,7 @@ class RetriedSet:
         return drop or "no run was as good as most runs in the baseline"
 
     def _retry_tag(self, runs: CaseRuns) -> Tag | None:
-        """Tell whether the case would have failed without its later runs."""
+        """Return a tag if the case would have failed without its retries."""
         first_runs = runs._replace(now=runs.now[: self._rule.repeat])
         doubt = doubt_about(first_runs, self._rule)
         if doubt is Doubt.NO_ANSWER:
@@ -168,6 +174,7 @@ class RetriedSet:
         return Tag.PASSED_ON_RETRY if doubt else None
 
     def _share_of_set_drop(self, runs: CaseRuns) -> str:
+        """Say how far this case dropped, if the set as a whole has regressed."""
         if not (self._step.has_set_dropped and runs.before and runs.now):
             return ""
         now = _mean_run(runs.now[: self._step.rounds])
@@ -201,7 +208,7 @@ class RetriedSet:
                 titles.append("Failed too often in the baseline to fail the gate alone")
             for title in titles:
                 names.setdefault(title, []).append(result.case.label)
-        return [f"{title}: {quoted_list(found, _MOST_NAMES)}." for title, found in names.items()]
+        return [f"{title}: {quoted_list(found, _MAX_NAMES)}." for title, found in names.items()]
 
     def _baseline_notes(self) -> list[str]:
         lines = [line.saved for line in self._baseline.lines.values()]
@@ -214,7 +221,8 @@ def _usable_runs(result: CaseResult) -> tuple[Outcome, ...]:
     return tuple(run for run in result.runs if run.status is not Status.EVALUATOR_ERROR)
 
 
-def _lost_scoring(result: CaseResult, expected: Expected) -> str:
+def _lost_scoring(result: CaseResult, expected: CaseExpectation) -> str:
+    """Say which of the baseline's evaluators did not score the case's first answer."""
     for run in result.runs:
         has_answer = run.status is Status.SCORED or run.status in _NOTHING_TO_SCORE
         if has_answer and expected.saved and expected.scores:

@@ -1,7 +1,7 @@
 """The rule of `--retries`: which cases run again, and what is a regression and not chance.
 
-1. A case that falls short of its baseline runs again, until one run does not. If none of its
-   retries helps, it has regressed.
+1. A case that scores lower than in its baseline runs again, until one run is good enough. If none
+   of its retries is, it has regressed.
 2. While the set as a whole looks worse, every case runs again, up to `EXTRA_ROUNDS` times. The set
    has regressed once chance cannot explain its scores.
 
@@ -17,7 +17,7 @@ from typing import NamedTuple
 from evalset._features.gate.set_drop import (
     ROUNDING,
     CaseScores,
-    Hurdle,
+    DropTest,
     chance_of_drop,
     smallest_sure_drop,
 )
@@ -48,7 +48,7 @@ class CaseRuns(NamedTuple):
     before: Sequence[RunScore]  # empty if the baseline has nothing to compare with
     now: Sequence[RunScore]  # in the order in which they ran
     evaluator_errors: int = 0  # further runs, which say nothing about the agent
-    may_be_judged: bool = False  # then even a full score can be luck
+    may_be_judged: bool = False  # a model may score it, so even a full score can be luck
 
 
 class Rule(NamedTuple):
@@ -92,7 +92,7 @@ def next_step(cases: Sequence[CaseRuns], rule: Rule) -> RetryStep:
     doubts = [doubt_about(case, rule) for case in cases]
     rounds, chance = _test_set(cases, rule)
     if _has_set_dropped(rounds, chance, rule):
-        return RetryStep([], doubts, rounds, has_set_dropped=True)
+        return RetryStep(run_again=[], doubts=doubts, rounds=rounds, has_set_dropped=True)
 
     retries = []
     for position, case in enumerate(cases):
@@ -100,9 +100,10 @@ def next_step(cases: Sequence[CaseRuns], rule: Rule) -> RetryStep:
             retries.append(position)
     next_round = []
     if _needs_another_round(rounds, chance, rule):
-        next_round = _short_of(rounds + 1, cases, rule)
+        next_round = _cases_missing_round(rounds + 1, cases, rule)
 
-    # Retries cost less, and may settle it. If much is broken, one more round settles it sooner.
+    # Retries come first: they cost less than a round, and may be enough for a verdict. But if much
+    # is broken, one more round gives the verdict sooner.
     if next_round and (chance <= _SET_LOOKS_BROKEN or not any(doubts)):
         return RetryStep(next_round, doubts, rounds)
     return RetryStep(retries, doubts, rounds)
@@ -143,9 +144,9 @@ def is_too_unsteady(before: Sequence[RunScore], rule: Rule) -> bool:
 
 
 def _better_runs_needed(baseline_runs: int, new_runs: int) -> int:
-    """Count the baseline's runs that must beat all new ones: all but one, or fewer if it is sure.
+    """Count how many of the baseline's runs must be better than every new run for a regression.
 
-    The chance is that of drawing only the baseline's runs as the best of all.
+    That is all but one of them, or fewer if so many would rarely be the best runs by chance.
     """
     chance = 1.0
     for drawn in range(baseline_runs - 1):
@@ -156,7 +157,7 @@ def _better_runs_needed(baseline_runs: int, new_runs: int) -> int:
 
 
 def has_stopped_answering(case: CaseRuns, needed: int) -> bool:
-    """Whether no run has an answer, although `needed` of the baseline's had one."""
+    """Whether no new run has an answer, although `needed` old runs had one, or there are none."""
     if any(run.has_answer for run in case.now):
         return False
     return not case.before or sum(run.has_answer for run in case.before) >= needed
@@ -177,7 +178,10 @@ def is_lower(case: CaseRuns, needed: int, tolerance: float) -> bool:
 
 
 def _clear_gap(before: Sequence[float], now: Sequence[float], needed: int, case: CaseRuns) -> float:
-    """Measure from the baseline's best runs down to the best new one. Mere noise gives 0."""
+    """Return how far the best new run is below the baseline's `needed` best runs.
+
+    A gap that may be only noise gives 0.
+    """
     best_before = sorted(before)[-needed:]
     gap = best_before[0] - max(now)
     if gap <= 0:
@@ -204,7 +208,9 @@ def _test_set(cases: Sequence[CaseRuns], rule: Rule) -> tuple[int, float]:
     """
     rounds = rule.repeat
     chance = _chance_after(rounds, cases, rule)
-    while _needs_another_round(rounds, chance, rule) and not _short_of(rounds + 1, cases, rule):
+    while _needs_another_round(rounds, chance, rule) and not _cases_missing_round(
+        rounds + 1, cases, rule
+    ):
         rounds += 1
         chance = _chance_after(rounds, cases, rule)
     return rounds, chance
@@ -222,7 +228,8 @@ def _chance_after(rounds: int, cases: Sequence[CaseRuns], rule: Rule) -> float:
 def _has_set_dropped(rounds: int, chance: float, rule: Rule) -> bool:
     if rounds == rule.repeat:
         return False  # nothing fails before it was tried again
-    return chance <= (_SET_FAILS if rounds == rule.most_rounds else _SET_FAILS_EARLY)
+    limit = _SET_FAILS if rounds == rule.most_rounds else _SET_FAILS_EARLY
+    return chance <= limit
 
 
 def _needs_another_round(rounds: int, chance: float, rule: Rule) -> bool:
@@ -231,7 +238,8 @@ def _needs_another_round(rounds: int, chance: float, rule: Rule) -> bool:
     return chance <= limit and not is_decided
 
 
-def _short_of(rounds: int, cases: Sequence[CaseRuns], rule: Rule) -> list[int]:
+def _cases_missing_round(rounds: int, cases: Sequence[CaseRuns], rule: Rule) -> list[int]:
+    """List the positions of the cases that have fewer runs than `rounds`, and may run again."""
     positions = []
     for position, case in enumerate(cases):
         if case.before and len(case.now) < rounds and _may_run(case, rule):
@@ -248,5 +256,5 @@ def missable_drop(cases: Sequence[CaseRuns], rule: Rule) -> int | None:
     for case in cases:
         if case.before:
             baseline.append([run.mean for run in case.before])
-    hurdles = [Hurdle(rule.repeat, _SET_LOOKS_WORSE), Hurdle(rule.most_rounds, _SET_FAILS)]
-    return smallest_sure_drop(baseline, hurdles, rule.tolerance, MISS_RISK)
+    tests = [DropTest(rule.repeat, _SET_LOOKS_WORSE), DropTest(rule.most_rounds, _SET_FAILS)]
+    return smallest_sure_drop(baseline, tests, rule.tolerance, MISS_RISK)

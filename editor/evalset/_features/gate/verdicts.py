@@ -1,4 +1,4 @@
-"""Whether a run passes, and which of its cases fail it. Every report is drawn from this."""
+"""Whether a run passes, and which of its cases fail it. Every report is made from this."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -63,7 +63,7 @@ class CaseComparison(NamedTuple):
     regression: str = ""  # how it got worse, if that fails the gate
     is_crash_allowed: bool = False  # it crashed in the baseline too, or answered on a retry
     is_judged_by_best_run: bool = False  # under --retries
-    share_of_set_drop: str = ""  # how it did, if it helped to fail its set
+    share_of_set_drop: str = ""  # how far it dropped, if its set as a whole regressed
 
 
 class SetComparison(NamedTuple):
@@ -96,7 +96,7 @@ class CaseVerdict(NamedTuple):
 
     @property
     def status(self) -> str:
-        """Such as "flaky, passed 2 of 3 runs", or "regressed: it dropped by…"."""
+        """How the case did, such as "flaky, passed 2 of 3 runs" or "regressed: it crashed"."""
         result = self.result
         words = list(self.tags)
         if set(self.tags) <= {Tag.NEW, Tag.EDITED, Tag.MOVED}:  # these do not say how the case did
@@ -138,7 +138,7 @@ class SetReport(NamedTuple):
 
     @property
     def shown_results(self) -> Results:
-        """The results for people to read, where a second comparison would only confuse."""
+        """The results to show. With a baseline, they leave out the change since the last run."""
         if not self.has_baseline:
             return self.results
         cases = [result.with_previous_score(None) for result in self.results.cases]
@@ -156,7 +156,7 @@ class SetReport(NamedTuple):
         return self._replace(failures=[*self.failures, failure])
 
     def with_strict_check(self, accepting_command: str) -> "SetReport":
-        """Fail the set if the baseline does not match it."""
+        """Apply --strict: fail the set if the baseline does not match it."""
         mismatches = [each for each in self.mismatches if each.kind is not MismatchKind.SET_NOT_RUN]
         if not mismatches:
             return self
@@ -167,7 +167,7 @@ class SetReport(NamedTuple):
         return self.with_failure(failure)._replace(strict_failure=failure)
 
     def notable(self) -> list[CaseVerdict]:
-        """The verdicts worth explaining: first those that fail the gate, and then the worst."""
+        """List the verdicts to explain: first those that fail the gate, and then the worst."""
         by_key = {verdict.result.case.key: verdict for verdict in self.verdicts}
         worst_first = [by_key[result.case.key] for result in self.results.worst_first()]
         notable = [verdict for verdict in worst_first if verdict.is_notable]
@@ -177,13 +177,13 @@ class SetReport(NamedTuple):
         return explain(verdict.result, self.evaluators)
 
     def with_results(self, results: Results) -> "SetReport":
-        """Keep the verdicts, for another view of the same cases."""
+        """Replace the results with others for the same cases, and keep the verdicts."""
         pairs = zip(self.verdicts, results.cases, strict=True)
         verdicts = [verdict._replace(result=result) for verdict, result in pairs]
         return self._replace(results=results, verdicts=verdicts)
 
     def count_lines(self) -> list[str]:
-        """A line with the number of cases of each grade, and one with the baseline's changes."""
+        """Write a line that counts the grades, and one that counts the baseline's tags."""
         lines = []
         if self.results.cases:
             grades = Counter(result.grade for result in self.results.cases)
@@ -194,13 +194,13 @@ class SetReport(NamedTuple):
                 tags.update(verdict.tags)
             if self.removed:
                 tags["removed"] = len(self.removed)
-            otherwise = "no regression" if signed_text(self.change.points or 0) else "no change"
-            lines.append(f"Against the baseline: {_counts_text(tags) or otherwise}")
+            if_no_tags = "no regression" if signed_text(self.change.points or 0) else "no change"
+            lines.append(f"Against the baseline: {_counts_text(tags) or if_no_tags}")
         return lines
 
 
 def not_compared_text(reports: Sequence[SetReport]) -> str:
-    """Count what the baseline could not vouch for. The text is empty if there is nothing."""
+    """Count what could not be compared with the baseline. The text is empty if there is nothing."""
     mismatches: list[Mismatch] = []
     for report in reports:
         mismatches += report.mismatches
@@ -234,8 +234,11 @@ def decide(
     failures = [results.report_error]
     for group, names in failing.items():
         failures.append(f"{pluralize(len(names), 'case')} {group}: {quoted_list(names)}")
-    failures += [comparison.set_drop if comparison else "", set_failure]
-    notes = [*results.notes, *(comparison.notes if comparison else ())]
+    notes = list(results.notes)
+    if comparison is not None:
+        failures.append(comparison.set_drop)
+        notes += comparison.notes
+    failures.append(set_failure)
     if comparison is not None or minimums.for_case is not None:
         notes += _unchecked_call_notes(report)
     return report._replace(
@@ -252,27 +255,29 @@ def decide(
 def _case_failure(
     result: CaseResult, compared: CaseComparison, minimums: Minimums, *, is_set_low: bool
 ) -> _Failure:
+    """Say why the case fails the gate. The reason is empty if it does not."""
     outcome = result.outcome
     if outcome.status is Status.NO_ANSWER:
-        return _Failure("run it without --rescore", "could not be scored again")
+        return _Failure("run it without --rescore", group="could not be scored again")
     if compared.regression:
         group = "became flaky" if Tag.FLAKY in compared.tags else "regressed"
         return _Failure(compared.regression, group)
     if outcome.status is Status.EVALUATOR_ERROR:
-        return _Failure("an evaluator failed", "crashed or could not be scored")
+        return _Failure("an evaluator failed", group="crashed or could not be scored")
     if outcome.status is Status.CRASHED and not compared.is_crash_allowed:
-        return _Failure("it crashed", "crashed or could not be scored")
+        return _Failure("it crashed", group="crashed or could not be scored")
     shortfall = _shortfall(_judged_outcome(result, compared), "--min-case-score", minimums.for_case)
     if shortfall:
-        return _Failure(shortfall, f"did not reach --min-case-score {minimums.for_case:g}")
+        return _Failure(shortfall, group=f"did not reach --min-case-score {minimums.for_case:g}")
     if compared.share_of_set_drop:
         return _Failure(compared.share_of_set_drop)
     if is_set_low:
         return _Failure(_shortfall(outcome, "--min-score", minimums.for_set))
-    return _Failure("")
+    return _Failure(reason="")
 
 
 def _judged_outcome(result: CaseResult, compared: CaseComparison) -> Outcome:
+    """Return the outcome that must reach a minimum. With retries, that is the best run."""
     if compared.is_judged_by_best_run:
         return max(result.runs, key=lambda run: (not run.is_incomplete, run.score or 0))
     return result.outcome
@@ -292,8 +297,9 @@ def _shortfall(outcome: Outcome, flag: str, minimum: float | None) -> str:
 def _set_failure(
     results: Results, minimum: float | None, comparison: SetComparison | None, is_gated: bool
 ) -> str:
+    """Say why the set's mean fails the gate. The text is empty if it does not."""
     if results.mean is None:
-        # Running a case before it expects anything is how one sees the agent's answer.
+        # Users run a case that expects nothing to see the agent's answer. That is not a failure.
         is_trial = not is_gated and any(each.outcome.expects_nothing for each in results.cases)
         return "" if is_trial else "nothing was scored"
     if minimum is None:
@@ -301,7 +307,8 @@ def _set_failure(
     incomplete = 0
     for result in results.cases:
         compared = comparison.cases[result.case.key] if comparison else CaseComparison()
-        incomplete += _judged_outcome(result, compared).is_incomplete
+        if _judged_outcome(result, compared).is_incomplete:
+            incomplete += 1
     if incomplete:
         return f"--min-score is not met: {pluralize(incomplete, 'case')} could not be scored"
     if round(results.mean, 8) < minimum:
@@ -327,7 +334,7 @@ def _unchecked_call_notes(report: SetReport) -> list[str]:
 
 
 def _has_unchecked_calls(result: CaseResult, evaluators: Mapping[str, Evaluator]) -> bool:
-    """Whether the case passed Same answer alone, with tool calls that it does not list."""
+    """Whether only Same answer scored the case, and passed tool calls although none is expected."""
     for score in result.outcome.scores:
         evaluator = evaluators.get(score.evaluator)
         if evaluator is None or not evaluator.is_same_answer:
