@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 Reply = TypeVar("Reply", bound=BaseModel)
 RETRIES = 2  # after a 429, a 5xx, a timeout or a lost connection
 MAX_REPLY_TOKENS = 8000  # a reasoning model's thoughts count too
-_SHORTEST_SECRET = 12  # A shorter key is a placeholder, such as "ollama", and may be a real word.
+_SHORTEST_REAL_KEY = 12  # A shorter key is a placeholder, such as "ollama", and may be a real word.
 _MAX_BODY_BYTES = 1_000_000
 _MAX_JSON_LENGTH = 100_000  # far more than MAX_REPLY_TOKENS, which some servers ignore
 _PLAIN_HEADERS = {"host", "accept", "content-type", "content-length", "user-agent"}
@@ -53,9 +53,9 @@ class Usage:
         calls = pluralize(self.calls, "call")
         if not self.counted_replies:
             return f"{calls}, no tokens reported"
-        least = "at least " if self.counted_replies < self.replies else ""
+        at_least = "at least " if self.counted_replies < self.replies else ""
         total = pluralize(self.input_tokens + self.output_tokens, "token")
-        return f"{calls}, {least}{total} ({self.input_tokens:,} in, {self.output_tokens:,} out)"
+        return f"{calls}, {at_least}{total} ({self.input_tokens:,} in, {self.output_tokens:,} out)"
 
 
 class _Function(BaseModel):
@@ -181,7 +181,7 @@ class ModelClient:
             ) from None
 
     async def _post(self, client: AsyncOpenAI, body: JsonObject) -> bytes:
-        """Post with a timeout for the whole call. The package's own restarts with each byte."""
+        """Post with a timeout for the whole call. The package's timeout restarts at each byte."""
         retries_left = RETRIES
         while True:
             try:
@@ -237,7 +237,7 @@ class ModelClient:
             text = arguments if isinstance(arguments, str) else json.dumps(arguments)
         if not text.strip():
             raise ReplyError("the reply was empty")
-        if len(self.endpoint.key) >= _SHORTEST_SECRET:
+        if len(self.endpoint.key) >= _SHORTEST_REAL_KEY:
             text = text.replace(self.endpoint.key, "[key]")
         return text
 

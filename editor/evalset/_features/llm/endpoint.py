@@ -30,8 +30,8 @@ _ANY_SERVER_VARIABLE = re.compile(
     r"(?!UIPATH_)(\w+_)?(BASE_URL|API_BASE)|API_(URL|HOST|ENDPOINT)|(AZURE_)?ENDPOINT",
     re.IGNORECASE,
 )
-_OPENAI_KEYS = ("sk-proj-", "sk-svcacct-")  # other providers' keys also start with "sk-"
-_OTHER_PROVIDERS_KEYS = ("sk-or-", "sk-ant-", "gsk_", "xai-", "AIza", "hf_", "nvapi-", "pplx-")
+_OPENAI_KEY_PREFIXES = ("sk-proj-", "sk-svcacct-")  # other providers' keys also start with "sk-"
+_OTHER_KEY_PREFIXES = ("sk-or-", "sk-ant-", "gsk_", "xai-", "AIza", "hf_", "nvapi-", "pplx-")
 
 
 class NotConfiguredError(EvalSetError):
@@ -92,7 +92,7 @@ class _VariableSource(NamedTuple):
     def get(self, variable: str) -> str:
         return self.variables.get(variable, "").strip()
 
-    def other_server(self, names: re.Pattern[str]) -> str:
+    def sign_of_other_server(self, names: re.Pattern[str]) -> str:
         """Describe a sign that the models of this place are not at OpenAI, if there is one."""
         for variable in filter(names.fullmatch, self.variables):
             value = _plain_url(self.get(variable))
@@ -146,7 +146,7 @@ def find_endpoint(root: Path, *, base_url: str = "", model: str = "") -> Endpoin
 
 def _from_flag(base_url: str) -> Iterator[_Candidate]:
     if base_url:
-        yield _Candidate(Endpoint(_plain_url(base_url), "--base-url"))
+        yield _Candidate(Endpoint(_plain_url(base_url), source="--base-url"))
 
 
 def _from_settings(settings: Settings, environment: _VariableSource) -> Iterator[_Candidate]:
@@ -161,7 +161,7 @@ def _from_settings(settings: Settings, environment: _VariableSource) -> Iterator
     if llm.base_url:
         yield _Candidate(endpoint)
     elif key:
-        yield _if_key_is_openais(endpoint, [environment], "base_url under [llm]")
+        yield _openai_candidate(endpoint, [environment], url_setting="base_url under [llm]")
 
 
 def _named_servers(places: Sequence[_VariableSource]) -> Iterator[_Candidate]:
@@ -185,24 +185,24 @@ def _openai_by_default(places: Sequence[_VariableSource]) -> Iterator[_Candidate
         if key and not any(place.get(name) for name in _URL_VARIABLES):
             endpoint = Endpoint(_OPENAI_URL, place.name, place.get("OPENAI_MODEL"), key, _KEY)
             # The agent sees both places at once, so a server in one may use the other's key.
-            yield _if_key_is_openais(endpoint, places, "OPENAI_BASE_URL")
+            yield _openai_candidate(endpoint, places, url_setting="OPENAI_BASE_URL")
 
 
-def _if_key_is_openais(
-    endpoint: Endpoint, places: Sequence[_VariableSource], setting: str
+def _openai_candidate(
+    endpoint: Endpoint, places: Sequence[_VariableSource], url_setting: str
 ) -> _Candidate:
-    """Doubt a key without a URL if anything points to a provider other than OpenAI."""
-    signs = [place.other_server(_SERVER_VARIABLE) for place in places]
-    if not endpoint.key.startswith(_OPENAI_KEYS):
-        signs += [place.other_server(_ANY_SERVER_VARIABLE) for place in places]
-    if endpoint.key.startswith(_OTHER_PROVIDERS_KEYS):
+    """Pair a key that has no URL with OpenAI. Add a doubt if it may be another provider's key."""
+    signs = [place.sign_of_other_server(_SERVER_VARIABLE) for place in places]
+    if not endpoint.key.startswith(_OPENAI_KEY_PREFIXES):
+        signs += [place.sign_of_other_server(_ANY_SERVER_VARIABLE) for place in places]
+    if endpoint.key.startswith(_OTHER_KEY_PREFIXES):
         signs.append("it starts like the key of another provider")
     sign = _first_text(signs)
     if not sign:
         return _Candidate(endpoint)
     doubt = (
         f"{endpoint.key_name} from {endpoint.source} may not be for OpenAI, because {sign}; "
-        f"set {setting} in the same place as the key: {AZURE_URL} for Azure, "
+        f"set {url_setting} in the same place as the key: {AZURE_URL} for Azure, "
         f"{_OPENAI_URL} for OpenAI, or the URL of your server"
     )
     return _Candidate(endpoint, doubt)
@@ -214,7 +214,11 @@ def _gateways(places: Sequence[_VariableSource]) -> Iterator[_Candidate]:
         token = place.get("UIPATH_ACCESS_TOKEN")
         if url and token:
             service = _gateway_service(places)
-            yield _Candidate(Endpoint(url, place.name, "", token, "UIPATH_ACCESS_TOKEN", service))
+            yield _Candidate(
+                Endpoint(
+                    url, place.name, key=token, key_name="UIPATH_ACCESS_TOKEN", gateway=service
+                )
+            )
 
 
 def _gateway_service(places: Sequence[_VariableSource]) -> str:

@@ -29,7 +29,7 @@ class JsonSchemaFormat(BaseModel):
 
 
 class GatewayRequest(BaseModel):
-    """A judge must call its one tool. Simulation asks for JSON, or else for a tool call too."""
+    """A request from UiPath. A judge asks for a tool call, and simulation for JSON or a call."""
 
     messages: list[GatewayMessage] = Field(min_length=1)
     temperature: float | str | None = None
@@ -39,7 +39,7 @@ class GatewayRequest(BaseModel):
 
 
 class Verdict(BaseModel):
-    """UiPath's v1 judges would turn a score of 850, or NaN, into full marks."""
+    """A judge's reply. The score is checked, since UiPath's v1 judges turn 850 or NaN into 100."""
 
     justification: str
     score: Annotated[float, Field(ge=0, le=100)]
@@ -50,7 +50,7 @@ class GatewayCalls:
 
     def __init__(self, client: ModelClient) -> None:
         self._client = client
-        self._calls_tools = True
+        self._can_call_tools = True
         self._takes_temperature = True
 
     async def answer(self, request: GatewayRequest) -> JsonObject:
@@ -75,9 +75,12 @@ class GatewayCalls:
         }
 
     async def _ask_for_arguments(self, request: GatewayRequest, tool: GatewayTool) -> Json:
-        """Ask as UiPath does. Many small models cannot call a tool, but can fill in its schema."""
+        """Ask for a tool call, as UiPath does. If that fails, ask for the arguments as JSON.
+
+        Many small models cannot call a tool, but can fill in its schema.
+        """
         shape = _arguments_shape(tool)
-        if self._calls_tools:
+        if self._can_call_tools:
             fields = {
                 "messages": encodable([message.model_dump() for message in request.messages]),
                 "tools": [{"type": "function", "function": tool.model_dump()}],
@@ -88,7 +91,7 @@ class GatewayCalls:
             except (ReplyError, BadRequestError):
                 pass
         arguments = await self._ask_for_json(request, tool.parameters, shape)
-        self._calls_tools = False
+        self._can_call_tools = False
         return arguments
 
     async def _ask_for_json(
@@ -127,5 +130,6 @@ class GatewayCalls:
 def _arguments_shape(tool: GatewayTool) -> type[BaseModel]:
     if tool.name == _JUDGE_TOOL:
         return Verdict
-    required: dict[str, Any] = dict.fromkeys(tool.parameters.get("required", ()), (Any, ...))
-    return create_model("Arguments", **required)
+    any_required_value = (Any, ...)  # pydantic's way to write a field that has no default
+    fields: dict[str, Any] = dict.fromkeys(tool.parameters.get("required", ()), any_required_value)
+    return create_model("Arguments", **fields)

@@ -5,7 +5,8 @@ import re
 
 _END_OF_THOUGHTS = re.compile(r"</(?:think|thinking|reasoning)>")
 _START_OF_THOUGHTS = re.compile(r"\s*<(?:think|thinking|reasoning)>")
-# A match ends where a value starts. Among words, only an object or a list of objects is clear.
+# A match ends where a value starts. Outside a JSON code block, only an object or a list of objects
+# can be told apart from ordinary words.
 _BEFORE_VALUE = re.compile(
     r"""
       ```json \s* (?= ["\[\d-] | true | false | null )
@@ -30,7 +31,7 @@ def json_texts(reply: str) -> list[str]:
         try:
             _, position = json.JSONDecoder().raw_decode(answer, before.end())
         except (ValueError, RecursionError):
-            return []  # A part of a broken object must not be taken for the whole.
+            return []  # A part of a broken object must not be read as the answer.
         values.append(answer[before.end() : position])
     return values
 

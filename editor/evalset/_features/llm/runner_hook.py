@@ -58,7 +58,7 @@ class TranslatorClient:
 
 
 def _flat_tool(tool: Any) -> Any:
-    """Judges describe a tool with an object, and simulation with a dictionary."""
+    """Return a tool as a dictionary. Simulation gives one already, but judges give an object."""
     return tool if isinstance(tool, dict) else tool.function.model_dump(exclude_none=True)
 
 
@@ -69,10 +69,10 @@ def _without_login() -> SimpleNamespace:
 
 def _replace_clients() -> None:
     for name in _CALLERS:
-        module = vars(import_module(name))
-        if "UiPathLlmChatService" not in module or "UiPath" not in module:
+        namespace = vars(import_module(name))
+        if "UiPathLlmChatService" not in namespace or "UiPath" not in namespace:
             raise ImportError(name)
-        module.update(UiPathLlmChatService=TranslatorClient, UiPath=_without_login)
+        namespace.update(UiPathLlmChatService=TranslatorClient, UiPath=_without_login)
 
 
 def _name_the_model(model: str) -> None:

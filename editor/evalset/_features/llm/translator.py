@@ -1,4 +1,4 @@
-"""A server on loopback that plays UiPath's LLM gateway for the judges and simulation of one run."""
+"""A server on loopback that acts as UiPath's LLM gateway for one run's judges and simulation."""
 
 import asyncio
 import json
@@ -27,7 +27,10 @@ _POLL_SECONDS = 0.02  # how long closing can take
 
 
 class Translator:
-    """The server runs inside a `with` block. It passes on no headers, and so never a token."""
+    """Passes UiPath's requests to the user's own model, while inside a `with` block.
+
+    It passes on no headers, so a UiPath token never reaches the model.
+    """
 
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
@@ -44,7 +47,7 @@ class Translator:
 
     @property
     def is_waiting(self) -> bool:
-        """Whether the model has yet to answer a request."""
+        """Whether a request is waiting for the model's answer."""
         return bool(self._pending)
 
     @property
@@ -61,7 +64,7 @@ class Translator:
         }
 
     def notes(self) -> list[str]:
-        """Say what the model was used for. An agent can hide that a simulated tool failed."""
+        """Report the model's use and its failures, which an agent may hide in a simulated tool."""
         if not self.usage.calls:
             return []
         model, host = self.endpoint.model, self.endpoint.host
@@ -125,7 +128,7 @@ def _error(status: HTTPStatus, message: str) -> tuple[HTTPStatus, JsonObject]:
 
 
 class _Server(ThreadingTCPServer):
-    """`HTTPServer` would look up this machine's name, which can take seconds."""
+    """Used instead of `HTTPServer`, which looks up this machine's name. That can take seconds."""
 
     daemon_threads = True
     request_queue_size = 128  # each of the runner's workers can connect at once

@@ -47,12 +47,14 @@ class AgentRun(Protocol):
 
 
 def read_answer(output: Json, calls: Sequence[Call] = (), view: CaseView | None = None) -> Answer:
-    """Give any framework's reply as UiPath messages, which is how a case expects it.
+    """Convert any framework's reply to UiPath messages, which is the form that a case expects.
 
-    `calls` are those of the trace. `view` is the case that was run: only a chat case makes an
-    output such as {"result": "Hello"} a reply.
+    `calls` are those of the trace. `view` is the case that was run. An output such as
+    {"result": "Hello"} counts as a reply only if that case is a chat.
     """
-    return _answer(output, read_reply(output, _as_trace(calls), _plain_keys(output, view)))
+    return _answer(
+        output, read_reply(output, _as_trace(calls), _keys_that_are_not_replies(output, view))
+    )
 
 
 def read_chat_answer(run: AgentRun) -> Answer:
@@ -65,8 +67,10 @@ def _answer(output: Json, reply: Reply) -> Answer:
         return Answer.without_messages(output)
     if reply.key != RESPONSE_KEY:
         answer = expected_answer(_as_messages(reply), reply.fields)
-        # LangGraph's output has the whole chat, with new ids each time, so nothing can match it.
-        return answer if reply.has_every_text else answer._replace(framework_output=output)
+        if reply.has_every_text:
+            # LangGraph's output has the whole chat, with new ids each time, so nothing matches it.
+            return answer
+        return answer._replace(framework_output=output)
 
     # UiPath's own messages stay as they are, so that an exact match with them passes.
     raw_messages = output[RESPONSE_KEY]
@@ -122,17 +126,17 @@ def _as_trace(calls: Sequence[Call]) -> Trace:
     return Trace(tuple(traced))
 
 
-def _plain_keys(output: Json, view: CaseView | None) -> Container[str]:
+def _keys_that_are_not_replies(output: Json, view: CaseView | None) -> Container[str]:
     """Return the output fields that the case takes as fields, and not as the agent's reply."""
     is_chat = view is not None and (view.is_conversation or view.expected)
     fields = side_value(view, "output") if view and is_chat else output
     return fields if isinstance(fields, dict) else ()
 
 
-def has_same_input(view: CaseView, as_run: Json) -> bool:
+def has_same_input(view: CaseView, case_when_run: Json) -> bool:
     """Tell whether the case's history, prompt and inputs are the same as when it ran."""
     for format in FORMATS:  # the set may have been converted since
-        before = try_read_case(as_run, format, input_form=view.input_form)
+        before = try_read_case(case_when_run, format, input_form=view.input_form)
         if before is None or len(before.input_turns) != len(view.input_turns):
             continue
         has_same_chat = all(map(_is_same_turn, before.input_turns, view.input_turns))
@@ -145,7 +149,7 @@ def _is_same_turn(old: Turn, new: Turn) -> bool:
     """Compare all that the agent gets, such as an image, apart from ids and dates."""
     if old.message != new.message:
         return False
-    if equal(old.raw, new.raw, EXACT):  # as it nearly always is, so spare the slow comparison
+    if equal(old.raw, new.raw, EXACT):  # nearly always true, which avoids the slow comparison
         return True
     return equal(_as_sent(old), _as_sent(new), CASE.below("inputs"))
 

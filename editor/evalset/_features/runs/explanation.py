@@ -50,6 +50,9 @@ class PartKind(Enum):
     OUTPUT = auto()  # a field beside the messages
 
 
+_LABEL_SUFFIXES = {PartKind.TEXT: "", PartKind.CALL: " call"}
+
+
 class PartPair(NamedTuple):
     """One part of the expected answer, and its counterpart. A side that lacks it is None."""
 
@@ -135,12 +138,12 @@ def low_scores(result: CaseResult, evaluators: Mapping[str, Evaluator]) -> list[
 def difference_lines(parts: Iterable[PartPair]) -> list[ReportLine]:
     """Make an expected and an actual line for each part that differs."""
     pairs = [pair for pair in parts if pair.differs]
-    none = (TextRun("(none)"),)
+    absent = (TextRun("(none)"),)
     lines = []
     for pair in pairs[:_MAX_DIFFERENCES]:
-        what = {PartKind.TEXT: "", PartKind.CALL: " call"}.get(pair.kind, f" {pair.label}")
-        lines.append(ReportLine(LineKind.EXPECTED, f"expected{what}", pair.expected or none))
-        lines.append(ReportLine(LineKind.ACTUAL, f"  actual{what}", pair.actual or none))
+        suffix = _LABEL_SUFFIXES.get(pair.kind, f" {pair.label}")
+        lines.append(ReportLine(LineKind.EXPECTED, f"expected{suffix}", pair.expected or absent))
+        lines.append(ReportLine(LineKind.ACTUAL, f"  actual{suffix}", pair.actual or absent))
     if len(pairs) > _MAX_DIFFERENCES:
         more = f"{len(pairs) - _MAX_DIFFERENCES:,}"
         lines.append(ReportLine.plain(LineKind.NOTE, "more differences", more))
@@ -175,7 +178,7 @@ def _explain_score(score: Score, evaluator: Evaluator | None, result: CaseResult
 def _added_reason(score: Score, evaluator: Evaluator) -> str:
     """Keep a reason that says more than the differences do."""
     if not evaluator.traits.gives_reasons:
-        return score.reason  # only evalset gives one
+        return score.reason  # UiPath gave none, so this one is from evalset
     if evaluator.is_same_answer:
         advice = [text for text in (UNSEEN_CALLS, UNSEEN_ARGUMENTS) if text in score.reason]
         return " ".join(advice)
@@ -190,7 +193,8 @@ def _differences_read_by(
         return _tool_differences(evaluator.criterion_key, criterion, outcome.calls)
     if evaluator and evaluator.reads_facts:  # its reason names the calls, but not the words
         texts = [pair for pair in compare_answer(view, outcome) if pair.kind is PartKind.TEXT]
-        return [pair for pair in texts if pair.differs and pair.actual][-1:]
+        differing = [pair for pair in texts if pair.differs and pair.actual]
+        return differing[-1:]  # only the agent's last text that differs
     reads_expected_output = evaluator is None or evaluator.criterion_key in (OUTPUT, None)
     expects_output = view.expected or not is_blank(side_value(view, "output"))
     if not (reads_expected_output and expects_output):
@@ -204,7 +208,8 @@ def _differences_read_by(
 def _is_read_by(evaluator: Evaluator, pair: PartPair, view: CaseView) -> bool:
     if evaluator.targets:
         key = pair.label if pair.kind is PartKind.OUTPUT else RESPONSE_KEY
-        return any(target_path(target)[:1] == (key,) for target in evaluator.targets)
+        paths = [target_path(target) for target in evaluator.targets]
+        return any(path and path[0] == key for path in paths)
     if not evaluator.is_same_answer:
         return True
     if pair.kind is PartKind.JSON:
@@ -238,6 +243,7 @@ def _tool_differences(key: str, criterion: Json, calls: Sequence[Call]) -> list[
 def _count_differences(conditions: Mapping[str, Json], counts: Counter[str]) -> list[PartPair]:
     pairs = []
     for name, condition in conditions.items():
+        # A condition is an operator and a number, such as [">=", 2].
         comparison = COMPARISONS.get(str(get_at(condition, (0,))))
         wanted = get_at(condition, (1,))
         count = counts[tool_key(name)]
@@ -261,14 +267,16 @@ def _unmet_calls(expected: Sequence[Call], actual: Sequence[Call]) -> list[PartP
         made = next((call for call in unused if tool_key(call.name) == tool_key(wanted.name)), None)
         if made is not None:
             unused.remove(made)
-        pairs.append(_pair(PartKind.CALL, "Tool", _call_text(wanted), _call_text(made), True))
+        pairs.append(
+            _pair(PartKind.CALL, "Tool", _call_text(wanted), _call_text(made), differs=True)
+        )
     return pairs
 
 
 def _differing(label: str, expected: str, actual: str) -> list[PartPair]:
     if expected == actual:
         return []
-    return [_pair(PartKind.OUTPUT, label, expected or None, actual or None, True)]
+    return [_pair(PartKind.OUTPUT, label, expected or None, actual or None, differs=True)]
 
 
 # Two answers, part by part
@@ -296,34 +304,39 @@ def compare_answers(expected: Answer, actual: Answer) -> list[PartPair]:
 
 def _message_pairs(expected: Answer, actual: Answer) -> list[PartPair]:
     all_pairs = []
-    for left, right in pair_messages(expected.messages, actual.messages):
-        old, new = _at(expected.messages, left), _at(actual.messages, right)
+    for expected_index, actual_index in pair_messages(expected.messages, actual.messages):
+        old, new = (
+            _item_at(expected.messages, expected_index),
+            _item_at(actual.messages, actual_index),
+        )
         pairs = [_text_pair(old, new), *_call_pairs(old, new)]
         # Differences outside the text, such as citations, fail an exact match too.
         old_raw, new_raw = (
-            _at(expected.raw_messages or [], left),
-            _at(actual.raw_messages or [], right),
+            _item_at(expected.raw_messages or [], expected_index),
+            _item_at(actual.raw_messages or [], actual_index),
         )
         if not any(pair.differs for pair in pairs) and not equal(old_raw, new_raw):
             texts = write(old_raw, INLINE), write(new_raw, INLINE)
-            pairs.append(_pair(PartKind.JSON, "JSON", *texts, True))
+            pairs.append(_pair(PartKind.JSON, "JSON", *texts, differs=True))
         all_pairs += pairs
     return all_pairs
 
 
 def _text_pair(old: ChatMessage | None, new: ChatMessage | None) -> PartPair:
-    either = new or old
-    assert either is not None
+    message = new or old
+    assert message is not None
     is_same = old is not None and new is not None and (old.role, old.text) == (new.role, new.text)
-    return _pair(PartKind.TEXT, either.speaker, _message_text(old), _message_text(new), not is_same)
+    return _pair(
+        PartKind.TEXT, message.speaker, _message_text(old), _message_text(new), differs=not is_same
+    )
 
 
 def _call_pairs(old: ChatMessage | None, new: ChatMessage | None) -> list[PartPair]:
     old_calls = old.calls if old else ()
     new_calls = new.calls if new else ()
     pairs = []
-    for left, right in pair_calls(old_calls, new_calls):
-        wanted, made = _at(old_calls, left), _at(new_calls, right)
+    for expected_index, actual_index in pair_calls(old_calls, new_calls):
+        wanted, made = _item_at(old_calls, expected_index), _item_at(new_calls, actual_index)
         differs = wanted is None or made is None or not _is_same_call(wanted, made)
         pairs.append(_pair(PartKind.CALL, "Tool", _call_text(wanted), _call_text(made), differs))
     return pairs
@@ -356,26 +369,31 @@ def _marked(text: str | None, changes: Iterable[range]) -> MarkedText | None:
     if text is None:
         return None
     runs = []
-    done = 0
+    position = 0
     for change in filter(None, changes):
-        runs.append(TextRun(text[done : change.start]))
+        runs.append(TextRun(text[position : change.start]))
         runs.append(TextRun(text[change.start : change.stop], is_changed=True))
-        done = change.stop
-    runs.append(TextRun(text[done:]))
+        position = change.stop
+    runs.append(TextRun(text[position:]))
     return tuple(run for run in runs if run.text)
 
 
 def _is_same_call(wanted: Call, made: Call, *, any_spelling: bool = False) -> bool:
-    spell = tool_key if any_spelling else str
-    return spell(wanted.name) == spell(made.name) and equal(wanted.arguments, made.arguments)
+    if any_spelling:
+        is_same_tool = tool_key(wanted.name) == tool_key(made.name)
+    else:
+        is_same_tool = wanted.name == made.name
+    return is_same_tool and equal(wanted.arguments, made.arguments)
 
 
-def _at(items: Sequence[Item], position: int | None) -> Item | None:
+def _item_at(items: Sequence[Item], position: int | None) -> Item | None:
     return None if position is None else items[position]
 
 
 def _message_text(message: ChatMessage | None) -> str | None:
-    return None if message is None else message.text or "(no text)"
+    if message is None:
+        return None
+    return message.text or "(no text)"
 
 
 def _call_text(call: Call | None) -> str | None:

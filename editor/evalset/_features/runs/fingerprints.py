@@ -55,7 +55,7 @@ class ChangeSinceRun(Enum):
 class _CachedChange(NamedTuple):
     node: Node
     result: CaseResult
-    edit: ChangeSinceRun | None
+    change: ChangeSinceRun | None
 
 
 class StaleCheck:
@@ -87,10 +87,13 @@ class StaleCheck:
         if last is None or last.node is not case.node or last.result is not result:
             last = _CachedChange(case.node, result, self._compare(case, result))
             self._last_comparisons[case.key] = last
-        return last.edit
+        return last.change
 
     def matches_own_case(self, result: CaseResult) -> bool:
-        """A result from a file is given the saved case, which may not be the one that ran."""
+        """Whether the result was scored with the case that it holds, and today's evaluators.
+
+        A result from a file is given the saved case, which may not be the one that ran.
+        """
         return self._fingerprint(result.case, result) == result.fingerprint
 
     def is_partial_pass(self, result: CaseResult, attached: Iterable[str]) -> bool:

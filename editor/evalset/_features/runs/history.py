@@ -48,6 +48,7 @@ VERSION = 1
 MAX_RUNS = 200
 MAX_BYTES = 20_000_000
 MAX_SETS = 100
+_OLD_SCORES_VERSION = 2
 
 
 class CaseSummary(Stored):
@@ -96,7 +97,7 @@ class LastResult(NamedTuple):
 
 
 class RunHistory:
-    """Files are read when first needed. One that cannot be read is skipped."""
+    """A set's past runs. Files are read when first needed, and unreadable ones are skipped."""
 
     def __init__(self, path: Path | None, state: State) -> None:
         self._path = path
@@ -106,7 +107,7 @@ class RunHistory:
 
     @cached_property
     def runs(self) -> list[PastRun]:
-        """Newest first."""
+        """The runs that can be read, newest first."""
         runs = []
         for file in run_files(self._path) if self._path else ():
             try:
@@ -148,7 +149,7 @@ class RunHistory:
         for run in reversed(self.runs):
             for key, case in run.cases.items():
                 last_cases[key] = case
-                content = case.identity and RecordedIdentity(*case.identity).content
+                content = RecordedIdentity(*case.identity).content if case.identity else None
                 if content == current[key].content:
                     last_unedited[key] = case
         candidates = [*last_cases.items(), *last_unedited.items()]
@@ -200,7 +201,7 @@ class RunHistory:
         """Read the results of the run's cases that are still in the set."""
         found = []
         with _reading(run.file) as lines:
-            next(lines)
+            next(lines)  # skip the summary
             for key, text in zip(track(run.keys, "reading"), lines, strict=True):
                 case = self._state.case(key)
                 if case is None or (only is not None and key not in only):
@@ -240,7 +241,10 @@ class RunHistory:
         return PastRun(file, summary, self._match(recorded))
 
     def _match(self, recorded: list[Identity]) -> list[CaseKey | None]:
-        """It is better for a case to have no result than another case's."""
+        """Find today's key of each recorded case.
+
+        A doubtful match gives None, since no result is better than another case's result.
+        """
         keys: list[CaseKey | None] = [None] * len(recorded)
         for position, recorded_position in match_cases(recorded, self._identities).items():
             current = self._identities[position]
@@ -249,7 +253,7 @@ class RunHistory:
         return keys
 
     def _old_scores(self) -> dict[CaseKey, PastScore]:
-        """The last scores that the first release saved, with only their ids. They come first."""
+        """Read the scores that the first release saved by case id. They are older than any run."""
         saved = _read_old_scores(self._path) if self._path else {}
         if not saved:
             return {}
@@ -266,9 +270,11 @@ def add_score(scores: list[PastScore], score: PastScore, is_rescored: bool) -> N
 
 
 def _encode_run(results: Results, state: State, snapshot: EvaluatorSnapshot) -> bytes:
-    head = json.dumps(_summarize(results, state, snapshot).model_dump(by_alias=True), default=str)
+    summary_line = json.dumps(
+        _summarize(results, state, snapshot).model_dump(by_alias=True), default=str
+    )
     for with_traces in (True, False):  # they can be large, and scores matter more
-        lines = [head]
+        lines = [summary_line]
         for result in results.cases:
             stored = case_to_json(result, with_traces=with_traces)
             lines.append(write({"case": result.case.node.text, "result": stored}, INLINE))
@@ -306,7 +312,7 @@ def _summarize(results: Results, state: State, snapshot: EvaluatorSnapshot) -> S
 
 
 def _numbered_ids(cases: Iterable[DocumentCase]) -> list[str]:
-    """Ids can repeat, so each gets a number."""
+    """Name each case as "id#1", "id#2" and so on, because ids can repeat."""
     seen: Counter[str] = Counter()
     names = []
     for case in cases:
@@ -331,8 +337,11 @@ def _read_old_scores(set_path: Path) -> dict[str, PastScore]:
     with suppress(OSError, ValueError, TypeError, LookupError, EvalSetError):
         data = json.loads(old_scores_file(set_path).read_bytes())
         if "version" not in data:  # the first format has only a number for each case
-            data = {"version": 2, "cases": {name: {"score": data[name]} for name in data}}
-        cases = read_stored(_OldScores, data, 2, "").cases
+            data = {
+                "version": _OLD_SCORES_VERSION,
+                "cases": {name: {"score": data[name]} for name in data},
+            }
+        cases = read_stored(_OldScores, data, _OLD_SCORES_VERSION, remedy="").cases
         return {name: past for name, past in cases.items() if 0 <= past.score <= 100}
     return {}
 
@@ -350,7 +359,10 @@ def _new_run_file(set_path: Path) -> Path:
 
 
 def _prune_runs(set_path: Path, state: State) -> None:
-    """Keep within the limits. Runs with a last result are kept longest, and then real runs."""
+    """Delete runs that are over the limits.
+
+    Rescored runs are deleted first, and runs that hold a case's last result are deleted last.
+    """
     sizes = {}
     for file in run_files(set_path):
         with suppress(OSError):  # another process may be pruning too
@@ -366,9 +378,9 @@ def _prune_runs(set_path: Path, state: State) -> None:
             return 0
         return 2 if file in rescored else 1
 
-    by_worth = sorted(sizes, key=rank)  # within a rank, the newest stays first
+    most_needed_first = sorted(sizes, key=rank)  # within a rank, the newest stays first
     total_size = 0
-    for count, file in enumerate(by_worth, 1):
+    for count, file in enumerate(most_needed_first, 1):
         total_size += sizes[file]
         if count > MAX_RUNS or total_size > MAX_BYTES:
             with suppress(OSError):

@@ -41,7 +41,7 @@ def find_own_model(
 
 
 def could_use_own_model(result: CaseResult) -> bool:
-    """Tell whether a judge, or perhaps simulation, failed for want of a UiPath login."""
+    """Tell whether a judge, or perhaps simulation, failed because there is no UiPath login."""
     outcome = result.outcome
     if not outcome.needs_login:
         return False

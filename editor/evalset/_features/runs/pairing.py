@@ -10,18 +10,22 @@ from evalset._model.tool_names import tool_key
 
 
 def pair_messages(expected: Sequence[ChatMessage], actual: Sequence[ChatMessage]) -> list[Link]:
-    """Pair equal messages. In each gap, pair leading tool calls, then the rest from the end."""
+    """Pair equal messages, and then the messages in the gaps between them.
+
+    In a gap, the first messages are paired while both have tool calls. The others are paired from
+    the end.
+    """
 
     def pair_gap(gap: Gap) -> Iterator[Link]:
-        left, right = gap
-        shared = min(len(left), len(right))
+        old, new = gap  # indexes of expected and of actual messages
+        shared = min(len(old), len(new))
         leading = 0
-        while leading < shared and expected[left[leading]].calls and actual[right[leading]].calls:
+        while leading < shared and expected[old[leading]].calls and actual[new[leading]].calls:
             leading += 1
         trailing = shared - leading
-        left_end, right_end = len(left) - trailing, len(right) - trailing
-        yield from zip_longest(left[:left_end], right[:right_end])
-        yield from zip(left[left_end:], right[right_end:], strict=True)
+        old_end, new_end = len(old) - trailing, len(new) - trailing
+        yield from zip_longest(old[:old_end], new[:new_end])
+        yield from zip(old[old_end:], new[new_end:], strict=True)
 
     return list(align(list(map(repr, expected)), list(map(repr, actual)), pair_gap))
 

@@ -77,12 +77,12 @@ def find_cases(documents: Sequence[Document], names: Sequence[str]) -> set[CaseK
     """Find the cases with these names or ids, in whichever sets have them."""
     keys = set()
     for name in names:
-        owners = documents
+        with_case = documents
         if len(documents) > 1:
-            owners = [document for document in documents if _has_case(document, name)]
-        if not owners:
+            with_case = [document for document in documents if _has_case(document, name)]
+        if not with_case:
             raise EvalSetError(f'no case of these sets has the name or id "{name}"')
-        keys |= {document.find(name).key for document in owners}
+        keys |= {document.find(name).key for document in with_case}
     return keys
 
 

@@ -36,14 +36,14 @@ class Rescore(Run):
     ) -> None:
         self._asked_for = cases
         self._last_results = last_results
-        self._obstacles: dict[CaseKey, str] = {}
+        self._why_not_rescored: dict[CaseKey, str] = {}
         replayed_cases = []
         answers = []
         for case in cases:
             last = last_results.get(case.key)
-            obstacle = why_not_rescorable(case, document.format, last, options.entry_point)
-            if obstacle:
-                self._obstacles[case.key] = obstacle
+            reason = why_not_rescorable(case, document.format, last, options.entry_point)
+            if reason:
+                self._why_not_rescored[case.key] = reason
                 continue
             for run in filter(_has_answer, last_results[case.key].runs):
                 replayed_cases.append(case)
@@ -55,8 +55,8 @@ class Rescore(Run):
         replayed = iter(self.entries())
         entries = []
         for case in self._asked_for:
-            if case.key in self._obstacles:
-                entries.append((case, _unanswered_entry(case, self._obstacles[case.key])))
+            if case.key in self._why_not_rescored:
+                entries.append((case, _unanswered_entry(case, self._why_not_rescored[case.key])))
                 continue
             for run in self._last_results[case.key].runs:
                 if _has_answer(run):
@@ -64,7 +64,7 @@ class Rescore(Run):
                 elif run.status is Status.CRASHED:  # one of several runs, which still counts
                     entries.append((case, crash_entry(case.name, run.error, self.evaluator_ids)))
                 elif run.status is Status.SUSPENDED:
-                    entry = RunnerEntry(case.name, [], stopped=run.status, error=run.error)
+                    entry = RunnerEntry(case.name, rows=[], stopped=run.status, error=run.error)
                     entries.append((case, entry))
         results = score_cases(
             entries, self.state.format, self.snapshot, self.options.entry_point, percent_scales
@@ -100,7 +100,7 @@ def why_not_rescorable(
 
 
 def _has_answer(run: Outcome) -> bool:
-    """The stand-in agent can return only an object."""
+    """Whether the run has an answer to replay. The stand-in agent can return only an object."""
     return run.status not in (Status.CRASHED, Status.SUSPENDED) and isinstance(run.output, dict)
 
 
@@ -125,7 +125,8 @@ def _recorded_answer(run: Outcome) -> GivenAnswer:
     # Earlier releases kept only the tool calls.
     spans = []
     for call in run.calls:
-        spans.append(tool_span(call.name, call.arguments, call.result and call.result.value))
+        output = call.result.value if call.result else None
+        spans.append(tool_span(call.name, call.arguments, output))
     return GivenAnswer(run.output, spans)
 
 
@@ -133,11 +134,11 @@ def _with_recorded_trace(entry: RunnerEntry, run: Outcome) -> RunnerEntry:
     """Keep the agent's own trace, so that the answer can be scored again any number of times."""
     if entry.stopped is Status.CRASHED and entry.output is None and entry.is_verbose:
         raise RunError(f'cannot replay the answer of "{entry.name}": {error_summary(entry.error)}')
-    if entry.stopped is Status.CRASHED:  # an evaluator hung, or took the runner down
+    if entry.stopped is Status.CRASHED:  # an evaluator hung, or made the runner crash
         entry = RunnerEntry(entry.name, entry.rows, logged_failure=entry.error)
     spans = tuple(_recorded_answer(run).spans)
     return entry._replace(is_verbose=True, output=run.output, spans=spans)
 
 
 def _unanswered_entry(case: DocumentCase, reason: str) -> RunnerEntry:
-    return RunnerEntry(case.name, [], stopped=Status.NO_ANSWER, error=reason)
+    return RunnerEntry(case.name, rows=[], stopped=Status.NO_ANSWER, error=reason)

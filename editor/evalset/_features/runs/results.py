@@ -175,7 +175,7 @@ class CaseResult:
     previous: PastScore | None = None
     pass_score: float = 100
     baseline: float | None = None  # its score there, if it was compared with one
-    retries: int = 0  # how many of the last runs it had beyond those of the other cases
+    retries: int = 0  # how many of its last runs are extra runs, which other cases did not get
 
     @cached_property
     def outcome(self) -> Outcome:
@@ -187,7 +187,7 @@ class CaseResult:
 
     @property
     def counted_runs(self) -> tuple[Outcome, ...]:
-        """The runs that count for the set. Retries would flatter it: they stop at a pass."""
+        """The runs that count for the set's mean. Retries stop at a pass, and would raise it."""
         return self.runs[: len(self.runs) - self.retries]
 
     @property
@@ -213,7 +213,7 @@ class CaseResult:
         return self.grade in (Grade.FAILED, Grade.FLAKY) or self.outcome.is_incomplete
 
     def with_previous_score(self, past: PastScore | None) -> "CaseResult":
-        """A score from another entry point is not taken as the previous one."""
+        """Return a copy with `past` as its previous score, unless another entry point gave that."""
         if past is not None:
             known_entry_points = {past.entry_point, self.entry_point} - {None}
             if len(known_entry_points) > 1:
@@ -296,13 +296,13 @@ class Results(NamedTuple):
         return _mean_value(self.evaluators)
 
     def mean_text(self, total: Score | None = None) -> str:
-        """Word the set's score, or one evaluator's. With a failed evaluator it is only a floor."""
+        """Write the set's score, or one evaluator's. A "+" says that the real one may be higher."""
         value = self.mean if total is None else total.value
-        if not self._is_floor(total):
+        if not self._is_lower_bound(total):
             return score_text(value)
         return f"{score_text(value)}+" if value else "-"
 
-    def _is_floor(self, total: Score | None) -> bool:
+    def _is_lower_bound(self, total: Score | None) -> bool:
         """Whether an evaluator's failure counts as 0 in that total. None stands for the set's."""
         failed_ids = set()
         for result in self.cases:
@@ -344,7 +344,7 @@ class Results(NamedTuple):
         return signed_text(self.change or 0)
 
     def worst_first(self) -> list[CaseResult]:
-        """Crashes and errors come first, and cases that expect nothing last."""
+        """Sort by score, with crashes and errors first, and cases that expect nothing last."""
 
         def rank(result: CaseResult) -> tuple[bool, bool, float]:
             outcome = result.outcome
@@ -355,9 +355,9 @@ class Results(NamedTuple):
 
     def summary(self) -> str:
         """One line, such as "12 cases, mean 61.3, 1 crashed"."""
-        facts = [pluralize(len(self.cases), "case")]
+        parts = [pluralize(len(self.cases), "case")]
         if self.mean is not None:
-            facts.append(self._mean_fact())
+            parts.append(self._describe_mean())
         statuses = Counter(result.outcome.status for result in self.cases)
         grades = Counter(result.grade for result in self.cases)
         counts = {
@@ -367,10 +367,10 @@ class Results(NamedTuple):
             "flaky": grades[Grade.FLAKY],
             "with no expectation (not in the mean)": grades[Grade.NO_EXPECTATION],
         }
-        facts += [f"{count:,} {label}" for label, count in counts.items() if count]
+        parts += [f"{count:,} {label}" for label, count in counts.items() if count]
         if self.change is not None:
-            facts.append(self._change_fact(self.change))
-        return ", ".join(facts)
+            parts.append(self._describe_change(self.change))
+        return ", ".join(parts)
 
     def metric_notes(self) -> list[str]:
         """A sentence for each evaluator whose score for the set is not a mean."""
@@ -385,7 +385,7 @@ class Results(NamedTuple):
         return notes
 
     def legend(self) -> list[str]:
-        """What a table of these results does not explain by itself."""
+        """List the notes that explain a table of these results."""
         notes = self.metric_notes()
         if any(result.retries for result in self.cases):
             notes.append("A case's score includes its retries. The mean leaves them out.")
@@ -399,11 +399,14 @@ class Results(NamedTuple):
             )
         return notes
 
-    def _mean_fact(self) -> str:
-        """A classification score leaves out a case that failed, and so can rise. Say so."""
-        fact = f"mean {score_text(self.mean)}"
-        if self._is_floor(None):
-            fact = f"mean at least {score_text(self.mean)}" if self.mean else "mean unknown"
+    def _describe_mean(self) -> str:
+        """Write the mean, and name each classification score that does not cover every case.
+
+        Such a score leaves out the cases that failed, so a failure can raise it.
+        """
+        text = f"mean {score_text(self.mean)}"
+        if self._is_lower_bound(None):
+            text = f"mean at least {score_text(self.mean)}" if self.mean else "mean unknown"
         gaps = []
         for total in self.evaluators:
             if total.metric and self._lacks_score_from(total.evaluator):
@@ -411,16 +414,16 @@ class Results(NamedTuple):
                 cases = pluralize(len(self.cases), "case")
                 gaps.append(f"{total.name} covers only {count:,} of {cases}")
         if gaps:
-            fact += f" ({'; '.join(gaps)})"
-        return fact
+            text += f" ({'; '.join(gaps)})"
+        return text
 
-    def _change_fact(self, change: float) -> str:
+    def _describe_change(self, change: float) -> str:
         cases = pluralize(len(self.comparable), "unedited case")
-        fact = f"change {signed_text(change) or 0} over {cases}"
+        text = f"change {signed_text(change) or 0} over {cases}"
         left_out = sum(result.lacks_a_score for result in self.cases)
         if left_out:
-            fact += f" ({left_out:,} left out: not scored in both runs)"
-        return fact
+            text += f" ({left_out:,} left out: not scored in both runs)"
+        return text
 
     def _scores_from(self, evaluator: str) -> list[Score]:
         scores = []
@@ -439,7 +442,7 @@ class Results(NamedTuple):
 
 
 def worst_run(runs: Sequence[Outcome]) -> Outcome:
-    """An evaluator error is the worst, then a crash, a missing score, and the lowest score."""
+    """Pick an evaluator error, or else a crash, a missing score, or the lowest score."""
 
     def rank(run: Outcome) -> tuple[bool, bool, bool, float]:
         is_error = run.status is Status.EVALUATOR_ERROR
@@ -470,7 +473,7 @@ def guessed_maximums(scores: Iterable[Score]) -> dict[str, float]:
 
 
 def score_text(value: float | None) -> str:
-    """One decimal at most. Only a full score reads 100."""
+    """Write a score with at most one decimal. Only a full score is written as 100."""
     if value is None:
         return "-"
     rounded = round(value, 1)
@@ -480,7 +483,7 @@ def score_text(value: float | None) -> str:
 
 
 def signed_text(change: float) -> str:
-    """Such as "+2.5". It is empty if the change rounds to zero."""
+    """Write a change such as "+2.5". The text is empty if the change rounds to zero."""
     rounded = round(change, 1)
     return f"{rounded:+g}" if rounded else ""
 
@@ -490,19 +493,19 @@ def _scores_for_set(scores: Iterable[Score]) -> list[Score]:
     for score in scores:
         by_evaluator.setdefault(score.evaluator, []).append(score)
     totals = []
-    for own_scores in by_evaluator.values():
-        first = own_scores[0]
-        value = _mean_value(own_scores)
+    for evaluator_scores in by_evaluator.values():
+        first = evaluator_scores[0]
+        value = _mean_value(evaluator_scores)
         if first.metric:
-            labels = [score.labels for score in own_scores if score.labels]
+            labels = [score.labels for score in evaluator_scores if score.labels]
             value = round(100 * first.metric.score(labels), 10)
-        guess = max(score.guessed_maximum or 0 for score in own_scores) or None
+        guess = max(score.guessed_maximum or 0 for score in evaluator_scores) or None
         totals.append(first._replace(value=value, reason="", guessed_maximum=guess, labels=None))
     return sorted(totals, key=lambda score: (score.name, score.evaluator))
 
 
 def _mean_value(scores: Sequence[Score]) -> float | None:
-    """An evaluator that failed counts as 0."""
+    """Return the mean, in which an evaluator that failed counts as 0."""
     if not scores:
         return None
     return sum(score.value or 0 for score in scores) / len(scores)

@@ -22,14 +22,16 @@ from evalset._model.messages import Call, Format, Result
 
 
 def case_to_json(result: CaseResult, *, with_traces: bool = False) -> JsonObject:
-    """`with_traces` adds all that is needed to score each run again."""
+    """Write a case's result. `with_traces` adds all that is needed to score each run again."""
     outcome = result.outcome
     identity = LiveIdentity(result.case)
     repeats = []
-    for run in result.runs if result.is_repeated else ():
-        repeats.append(_run_json(run))
-        if with_traces:
-            repeats[-1] |= _answer_json(run) | {"trace": run.trace}
+    if result.is_repeated:
+        for run in result.runs:
+            repeat = _run_json(run)
+            if with_traces:
+                repeat |= _answer_json(run) | {"trace": run.trace}
+            repeats.append(repeat)
     written = {
         "id": result.case.id,
         "name": result.case.name,
@@ -87,7 +89,7 @@ def _score_json(score: Score) -> JsonObject:
     if score.metric:
         name, classes, averaging, beta_squared = score.metric
         written["metric"] = [name, list(classes), averaging, beta_squared]
-        written["labels"] = score.labels and list(score.labels)
+        written["labels"] = list(score.labels) if score.labels else None
     return written
 
 

@@ -114,7 +114,7 @@ class _Attempt:
         self.journal = Journal(folder.journal)
         self._folder = folder
         self._progress: object = None
-        self._progress_time = self._last_look = time.monotonic()
+        self._progress_time = self._last_update = time.monotonic()
         self._next_search = time.monotonic() + CHILD_SEARCH_SECONDS
         self._was_done = False
 
@@ -130,7 +130,10 @@ class _Attempt:
         return 0
 
     def look_for_children(self) -> None:
-        """Look now and then, since it is slow, and once more when the last case has finished."""
+        """Remember the runner's child processes, so that they can be killed with it.
+
+        That is slow, so it is done only at intervals, and when the last case has finished.
+        """
         now = time.monotonic()
         is_done = len(self.journal.finished) == len(self.batch.positions)
         if now >= self._next_search or is_done != self._was_done:
@@ -138,10 +141,10 @@ class _Attempt:
             self._next_search = now + CHILD_SEARCH_SECONDS
         self._was_done = is_done
 
-    def follow_clock(self, *, is_paused: bool) -> None:
+    def update_timers(self, *, is_paused: bool) -> None:
         """Stop the timeout while the user's own model is working, which has its own limit."""
         now = time.monotonic()
-        elapsed, self._last_look = now - self._last_look, now
+        elapsed, self._last_update = now - self._last_update, now
         if is_paused:
             self._progress_time += elapsed
             for case_id in self.journal.running:
@@ -167,7 +170,7 @@ class _Attempt:
 class Run:
     """Use it as `with Run(...) as run`: call `wait`, or `poll` until it is true, then `results`.
 
-    The runner starts once, unless a case hangs or takes the runner down. Then that case counts as
+    The runner starts once, unless a case hangs or makes the runner crash. Then that case counts as
     crashed, and the runner starts again for those that have not run. Leaving the block in any way
     kills the processes and removes the temporary files.
     """
@@ -180,7 +183,7 @@ class Run:
         warm: WarmRunner | None = None,
         replay: Replay | None = None,
     ) -> None:
-        """With `replay`, the runner scores those answers, and the agent is not even loaded."""
+        """Plan a run. With `replay`, the runner scores those answers without loading the agent."""
         assert document.path is not None
         self.cases = cases
         self.state = document.state
@@ -207,7 +210,7 @@ class Run:
         self._is_over = not cases
         self._results_files: list[tuple[_Attempt, bytes]] = []  # slow to read, so read at the end
         self._entries: dict[int, RunnerEntry] = {}  # by position
-        self._stopped_cases = 0  # those that hung, or took the runner down
+        self._stopped_cases = 0  # those that hung, or made the runner crash
         self._was_interrupted = False
         if options.report:
             require_project_id(self._root)
@@ -220,7 +223,8 @@ class Run:
             with self._closing_on_error():
                 self._prepare()
                 self._start_translator()
-                self._start(_RunnerBatch(list(range(len(self.cases))), self.options.workers))
+                all_positions = list(range(len(self.cases)))
+                self._start(_RunnerBatch(all_positions, self.options.workers))
         return self
 
     def __exit__(self, *error: object) -> None:
@@ -260,7 +264,9 @@ class Run:
         exit_code = attempt.process.exit_code()
         self._read_progress(attempt, is_over=False)
         attempt.look_for_children()
-        attempt.follow_clock(is_paused=self._translator is not None and self._translator.is_waiting)
+        attempt.update_timers(
+            is_paused=self._translator is not None and self._translator.is_waiting
+        )
         if exit_code is None and not attempt.is_overdue(self.options, self.log):
             return False
         attempt.process.kill()  # leftover children could write to the log for ever
@@ -418,7 +424,7 @@ class Run:
             raise RunError(f"cannot read the runner's log: {error.strerror}") from None
 
     def _end_attempt(self, attempt: _Attempt, exit_code: int | None) -> None:
-        """Start the runner again if need be. `exit_code` is None if it had to be killed."""
+        """Start the runner again if needed. `exit_code` is None if it had to be killed."""
         assert self._folder is not None
         if exit_code is not None and attempt.was_refused:
             was_warm = attempt.method is StartMethod.WARM
@@ -461,7 +467,7 @@ class Run:
         self._entries[position] = entry._replace(logged_failure=self.log.take_failure(entry.name))
 
     def _keep_finished_cases(self, attempt: _Attempt, exit_code: int | None) -> None:
-        """The runner stopped without results. Take what the journal has, and queue the rest."""
+        """After a stop without results, keep the journal's finished cases, and queue the others."""
         journal = attempt.journal
         running = []
         not_started = []
@@ -474,7 +480,7 @@ class Run:
             else:
                 not_started.append(position)
         is_timeout = exit_code is None and not attempt.results_size
-        if not running:  # so no case is to blame
+        if not running:  # so no case caused the stop
             if not is_timeout:
                 raise self._failure(exit_code or 0)
             if not_started:
@@ -508,10 +514,10 @@ class Run:
         return refusal or RunError(why_not_run(self.log.text, exit_code))
 
     def _find_refused_part(self) -> RunError | None:
-        """The runner's own message names neither the case nor the line."""
+        """Find the case and line that UiPath refuses. The runner's own message names neither."""
         problems = header_problems(self.state.header)
         if problems:
-            return self._refusal("the set", None, problems[0])
+            return self._refusal("the set", key=None, problem=problems[0])
         for case in self.cases:
             problems = case_problems(case.node.peek(), self.state.format)
             if problems:

@@ -43,7 +43,7 @@ class Runner(NamedTuple):
 
     @property
     def may_record_answers(self) -> bool:
-        """False if it is known to be too old for `--verbose`."""
+        """Whether it may have `--verbose`. That is false only if it is known to be too old."""
         return self.installation is None or self.installation.version >= _VERBOSE_SINCE
 
     def launcher_command(self) -> list[str]:
@@ -150,7 +150,7 @@ def check_arguments(program: str, entry_point: str, others: Sequence[str]) -> No
 
 
 def require_project_id(root: Path) -> None:
-    """Without a project id, uipath runs every case, reports nothing and exits with 0."""
+    """Raise if there is no project id. Without one, uipath reports nothing, but exits with 0."""
     if load_settings().run_command:
         return  # that command may set it; the log is checked after the run
     variables = {**os.environ, **read_dotenv(root)}
@@ -178,9 +178,10 @@ def _find_installation(program: Path) -> Installation | None:
     """Find the Python that `program` was installed for, from the files around it."""
     scripts = program.resolve().parent
     for record in scripts.parent.glob(f"{_SITE_PACKAGES}/uipath-[0-9]*.dist-info"):
-        pythons = [scripts / record.parents[1].name]
         if sys.platform == "win32":
             pythons = [scripts / "python.exe", scripts.parent / "python.exe"]
+        else:  # the folder above site-packages has the program's name, such as "python3.11"
+            pythons = [scripts / record.parents[1].name]
         for python in pythons:
             if os.path.isfile(python):
                 version = tuple(int(number) for number in re.findall(r"\d+", record.name))

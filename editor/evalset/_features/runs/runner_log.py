@@ -62,7 +62,7 @@ _REMEDIES = {
 }
 _KEPT_LINES = 20_000
 _LONGEST_LINE = 4_000
-_LONGEST_FAILURE = 200
+_LONGEST_FAILURE = 200  # lines
 _CHUNK_SIZE = 1 << 18
 
 
@@ -90,7 +90,7 @@ class RunnerLog:
 
     @property
     def refused_verbose(self) -> bool:
-        """This is how an old version shows when a command from the settings hides it."""
+        """Whether uipath is too old for `--verbose`. With a [run] command, only the log tells."""
         return _NO_VERBOSE.search(self.text) is not None
 
     @property
@@ -129,7 +129,8 @@ class RunnerLog:
             line = line.replace(temporary, real)
         line = _LONG_RULE.sub(_RULE, strip_colour(line[:_LONGEST_LINE]).rstrip())
         # Hide the runner's own table: it merges cases with the same name and omits crashes.
-        self._is_in_table = line == _TABLE_TITLE or (self._is_in_table and line[:1] in "┏┃┡│├└")
+        continues_table = self._is_in_table and line[:1] in "┏┃┡│├└"
+        self._is_in_table = line == _TABLE_TITLE or continues_table
         if self._is_in_table or line == _RULE:
             self._failure = None
         elif not line.startswith(_NOISE):
@@ -157,7 +158,7 @@ class RunnerLog:
             self._endings.setdefault(finished["name"], deque()).append(self._failure)
         elif self._failure is not None and not line.startswith(_RULE):
             self._failure.append(line.strip())
-            del self._failure[:-_LONGEST_FAILURE]
+            del self._failure[:-_LONGEST_FAILURE]  # keep only its last lines
 
 
 def strip_colour(text: str) -> str:

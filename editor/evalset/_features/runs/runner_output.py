@@ -105,7 +105,7 @@ class Journal:
 
 def crash_entry(name: str, error: str, evaluators: Iterable[str]) -> RunnerEntry:
     """Make the entry that the runner would have written for a crashed agent."""
-    rows = [EvaluatorRow(id, id, 0, is_placeholder=True) for id in evaluators]
+    rows = [EvaluatorRow(id, name=id, number=0, is_placeholder=True) for id in evaluators]
     return RunnerEntry(name, rows, stopped=Status.CRASHED, error=error)
 
 
@@ -114,30 +114,30 @@ def parse_results(data: bytes) -> JsonObject:
     if not text:
         raise EvalSetError("the file is empty, so the run wrote no results")
     try:
-        top = parse(text)
+        content = parse(text)
     except EvalSetError as error:
         if _is_cut_off(text):
             error.message = "the results are cut off; was the run stopped while it wrote them?"
         raise
-    if top == {}:
+    if content == {}:
         raise EvalSetError("it contains only {}, which uipath writes when a run cannot start")
-    if not isinstance(top, dict):
-        raise EvalSetError(f"not the results of a run: its top level is {kind_of(top)}")
-    return top
+    if not isinstance(content, dict):
+        raise EvalSetError(f"not the results of a run: its top level is {kind_of(content)}")
+    return content
 
 
-def read_output_file(top: JsonObject) -> OutputFile:
+def read_output_file(content: JsonObject) -> OutputFile:
     """Read what `uipath eval --output-file` wrote, after `parse_results`."""
-    if not isinstance(top.get(_RESULTS), list):
-        cause = "it is an evaluation set" if CASES_KEY in top else f'it has no "{_RESULTS}"'
+    if not isinstance(content.get(_RESULTS), list):
+        cause = "it is an evaluation set" if CASES_KEY in content else f'it has no "{_RESULTS}"'
         raise EvalSetError(f"not the results of a run: {cause}")
     entries = []
-    for number, raw in enumerate(top[_RESULTS], 1):
+    for number, raw in enumerate(content[_RESULTS], 1):
         try:
             entries.append(read_entry(raw))
         except EvalSetError as error:
             raise EvalSetError(f"result {number} {error.message}") from None
-    return OutputFile(as_text(top.get("evaluationSetName")), entries)
+    return OutputFile(as_text(content.get("evaluationSetName")), entries)
 
 
 def read_entry(raw: Json) -> RunnerEntry:
@@ -189,7 +189,7 @@ def _read_row(raw: JsonObject) -> EvaluatorRow:
     id = as_text(raw.get("evaluatorId")) or name
     number = _finite_number(result.get("score"))
     details = result.get("details")
-    is_untimed = result.get("evaluationTime", 0) is None
+    is_untimed = "evaluationTime" in result and result["evaluationTime"] is None
     is_placeholder = is_untimed and number == 0 and not details
     return EvaluatorRow(id, name or id, number, details, is_placeholder)
 
@@ -208,7 +208,7 @@ def _read_spans(raw: Json) -> tuple[JsonObject, ...]:
 
 
 def _case_id(spans: Iterable[JsonObject]) -> str | None:
-    """The file has no field for a case's id, but the root span has it."""
+    """Read the case's id from the root span, because the file has no field for it."""
     for span in spans:
         id = span["attributes"].get("evalId")
         if isinstance(id, str):

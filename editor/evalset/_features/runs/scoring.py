@@ -97,7 +97,11 @@ def _evaluators_over_one(entries: Sequence[tuple[DocumentCase, RunnerEntry]]) ->
 
 
 def _counted_rows(entry: RunnerEntry, case: DocumentCase, format: Format) -> list[EvaluatorRow]:
-    """When a case fails, the SDK adds a 0 even for an evaluator that has scored or is skipped."""
+    """List the rows that count.
+
+    When a case fails, the SDK adds a 0 for every evaluator. That 0 is left out if the evaluator
+    has a real score, or if the case skips it.
+    """
     rows = {row.evaluator: row for row in entry.rows if not row.is_placeholder}
     placeholders = {row.evaluator: row for row in entry.rows if row.evaluator not in rows}
     if placeholders:
@@ -116,24 +120,25 @@ def _score(
     name = evaluator.name if evaluator else row.name
     metric = read_metric(evaluator) if evaluator else None
     if row.is_placeholder:
-        return Score(row.evaluator, name, None, metric=metric)
+        return Score(row.evaluator, name, value=None, metric=metric)
     reason = _reason(row.details)
     exception = _raised_exception(row.details)
     if exception is not None or row.type is ResultType.ERROR or row.number is None:
         reason = exception or reason or "it gave no score, and no reason"
-        return Score(row.evaluator, name, None, reason, metric=metric)
+        return Score(row.evaluator, name, value=None, reason=reason, metric=metric)
 
     full_score = _known_full_score(row, evaluator)
     guess = None
     if full_score is None:
-        full_score = guess = 100 if row.evaluator in percent_scales else 1
+        guess = 100 if row.evaluator in percent_scales else 1
+        full_score = guess
     if evaluator and _is_custom(evaluator) and row.number > full_score * _LARGEST_FRACTION:
         # Cutting it down to 100 would hide every drop that stays over the limit.
         reason = (
             f"it gave {row.number:g}, but its scores are read as 0 to {full_score:g}; "
             f'put its full score in "{MAX_SCORE}" of its "evaluatorConfig"'
         )
-        return Score(row.evaluator, name, None, reason, metric=metric)
+        return Score(row.evaluator, name, value=None, reason=reason, metric=metric)
     value = round(min(max(100 * row.number / full_score, 0.0), 100.0), 10)
     labels = _labels(row.details) if metric else None
     return Score(row.evaluator, name, value, reason, guess, metric, labels)
@@ -190,7 +195,9 @@ def _labels(details: Json) -> Labels | None:
 def _outcome(entry: RunnerEntry, scores: list[Score]) -> Outcome:
     status, error = _status(entry, scores)
     if status is Status.CRASHED:  # some evaluators score the empty output of a crashed agent
-        scores = [Score(each.evaluator, each.name, None, metric=each.metric) for each in scores]
+        scores = [
+            Score(each.evaluator, each.name, value=None, metric=each.metric) for each in scores
+        ]
     calls = tuple(map(as_call, read_trace(entry.spans).calls))
     trace = write(list(entry.spans), INLINE) if entry.is_verbose else None
     return Outcome(status, error, tuple(scores), entry.output, calls, trace)
@@ -222,7 +229,10 @@ def _status(entry: RunnerEntry, scores: list[Score]) -> tuple[Status, str]:
 
 
 def _evaluator_error(failed: list[Score], logged_failure: str | None) -> str:
-    """Invalid criteria stop a case. Only the log says why, and nothing says whose they were."""
+    """Say why evaluators failed.
+
+    If invalid criteria stopped the case, only the log has the reason, and it names no evaluator.
+    """
     explained = [score for score in failed if score.reason]
     if logged_failure and len(explained) < len(failed):
         return f"an evaluator failed: {logged_failure}"
@@ -238,7 +248,7 @@ def _evaluator_error(failed: list[Score], logged_failure: str | None) -> str:
 def _without_empty_scores(
     outcome: Outcome, case: DocumentCase, format: Format, evaluators: Mapping[str, Evaluator]
 ) -> Outcome:
-    """UiPath scores a case that expects nothing, often with 100."""
+    """Remove the scores of a case that expects nothing. UiPath often gives such a case 100."""
     if outcome.status is not Status.SCORED:
         return outcome
     used = [score.evaluator for score in outcome.scores]
@@ -251,7 +261,7 @@ def _without_empty_scores(
 def _fail_missing_targets(
     outcome: Outcome, case: DocumentCase, format: Format, evaluators: Mapping[str, Evaluator]
 ) -> Outcome:
-    """Legacy exact match gives 100 to an answer that lacks the field which it compares."""
+    """Give 0 to an answer that lacks the compared field. Legacy exact match gives it 100."""
     scores = []
     for score in outcome.scores:
         evaluator = evaluators.get(score.evaluator)
@@ -277,7 +287,7 @@ def _missing_target_notes(
     """Name the cases in which an evaluator had nothing to compare."""
     notes = []
     for evaluator in evaluators.values():
-        target = evaluator.missing_target_key({})
+        target = evaluator.missing_target_key(output={})
         if target is None:
             continue
         unchecked: dict[CaseKey, str] = {}

@@ -114,7 +114,7 @@ class RunFolder:
 
 
 def with_distinct_ids(state: State, cases: Sequence[DocumentCase]) -> list[DocumentCase]:
-    """The runner mixes up the traces of cases that share an id, so duplicates get new ids."""
+    """Replace repeated ids, because the runner mixes up the traces of cases that share an id."""
     staged = []
     seen = set()
     for case in cases:
@@ -144,7 +144,7 @@ def _has_legacy_chat(case: DocumentCase) -> bool:
 
 
 def _with_absolute_code_path(data: bytes, root: Path, folder: Path) -> bytes:
-    """A custom evaluator names its Python file by a relative path, which the copy cannot use."""
+    """Make the path of a custom evaluator's code absolute, so that its copy finds the code."""
     try:
         raw = parse(decode_json(data)[0])
     except EvalSetError:

@@ -43,15 +43,17 @@ class Snapshot:
     def add_module(self, path: str) -> None:
         if not is_installed(path):
             raise SystemExit  # the user's code must not run before the user asks
-        self._files[path] = _stamp(path)
+        self._files[path] = _time_and_size(path)
 
     def is_current(self) -> bool:
-        added_or_removed = [old ^ _names_in(folder) for folder, old in self._folders.items()]
+        added_or_removed: set[str] = set()
+        for folder, old_names in self._folders.items():
+            added_or_removed |= old_names ^ _names_in(folder)
         return (
             os.path.samefile(".", self._root)
             and self._read_dotenv() == self._dotenv
-            and not any(_affects_imports(name) for names in added_or_removed for name in names)
-            and all(_stamp(path) == stamp for path, stamp in self._files.items())
+            and not any(_affects_imports(name) for name in added_or_removed)
+            and all(_time_and_size(path) == recorded for path, recorded in self._files.items())
         )
 
     def _read_dotenv(self) -> bytes | None:
@@ -70,7 +72,7 @@ def _names_in(folder: str) -> set[str]:
     return set()
 
 
-def _stamp(path: str) -> object:
+def _time_and_size(path: str) -> object:
     with suppress(OSError):
         status = os.stat(path)
         return status.st_mtime_ns, status.st_size
@@ -85,10 +87,11 @@ def manage_bytecode(root: str, cache: str, snapshot: Snapshot | None) -> None:
     """
     loader: Any = SourceFileLoader
     get_code, get_data, set_data = loader.get_code, loader.get_data, loader.set_data
-    inside = os.path.normcase(os.path.join(root, ""))
+    project_prefix = os.path.normcase(os.path.join(root, ""))
 
     def moved(path: str) -> str:
-        if path.endswith(".pyc") and os.path.normcase(path).startswith(inside):
+        """Move the path of a bytecode file from the project to the cache. Others do not change."""
+        if path.endswith(".pyc") and os.path.normcase(path).startswith(project_prefix):
             return os.path.join(cache, os.path.splitdrive(path)[1].lstrip(os.sep))
         return path
 
@@ -101,8 +104,10 @@ def manage_bytecode(root: str, cache: str, snapshot: Snapshot | None) -> None:
         return code
 
     def get_moved_data(self: SourceFileLoader, path: str) -> bytes:
-        other = moved(os.fspath(path))
-        data: bytes = get_data(self, other if other != path and os.path.exists(other) else path)
+        moved_path = moved(os.fspath(path))
+        if moved_path != path and os.path.exists(moved_path):
+            path = moved_path
+        data: bytes = get_data(self, path)
         return data
 
     def set_moved_data(self: SourceFileLoader, path: str, data: bytes, **options: int) -> None:
@@ -139,7 +144,7 @@ def move_output_to(log_path: str) -> None:
         printed_so_far.seek(0)
         log.write(printed_so_far.read())
         log.flush()
-        for stream in (1, 2):
+        for stream in (1, 2):  # standard output and standard error
             os.dup2(log.fileno(), stream)
 
 

@@ -70,9 +70,10 @@ def use_own_model(module: Any) -> None:
 
 
 def keep_lines_whole(module: Any) -> None:
-    """On Windows, rich takes a log file for an old console, and flushes after every styled word.
+    """Stop rich from treating the log file as an old Windows console.
 
-    The SDK ends the line at each flush, so no line of its log could be read.
+    It would flush after every styled word. The SDK ends the line at each flush, so no line of its
+    log could be read.
     """
     module.detect_legacy_windows = lambda: False
 
@@ -108,7 +109,7 @@ class PatchOnImport:
 
 
 def import_hidden_sitecustomize() -> None:
-    """This file hides the one that the user's Python may have."""
+    """Import the user's own `sitecustomize.py`, if there is one. This file hides it."""
     sys.path[:] = [folder for folder in sys.path if folder != os.path.dirname(__file__)]
     spec = PathFinder.find_spec("sitecustomize")
     if spec and spec.loader:

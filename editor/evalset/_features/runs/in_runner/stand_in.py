@@ -39,7 +39,7 @@ def emit_spans(recorded_spans: list[dict[str, Any]]) -> None:
         attributes = dict(recorded["attributes"])
         if "evalId" in attributes:
             continue  # this run has its own root span
-        attributes.pop("execution.id", None)  # it would file the span under the earlier run
+        attributes.pop("execution.id", None)  # it would assign the span to the earlier run
         parent = latest_by_name.get(recorded.get("parent_name"), trace.get_current_span())
         context = trace.set_span_in_context(parent)
         # Evaluators may sort by start time, so keep the recorded order in that too.
@@ -59,7 +59,7 @@ def emit_spans(recorded_spans: list[dict[str, Any]]) -> None:
 def replay(input: dict[str, Any]) -> Any:
     root_span: Any = trace.get_current_span()
     position = int(root_span.attributes["evalId"])
-    answer = read_line(position + 1)
+    answer = read_line(position + 1)  # line 0 has the settings
     emit_spans(answer["spans"])
     return answer["output"]
 
