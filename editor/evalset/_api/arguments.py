@@ -43,6 +43,7 @@ def checked_json(value: object) -> Json:
     """Return a private copy that contains only JSON values."""
     try:
         has_literals = any(isinstance(item, Number) for _, item in walk(value))
+        # NaN and Infinity are allowed only in a value that has numbers read from a file.
         text = json.dumps(value, allow_nan=has_literals)
     except (TypeError, ValueError, RecursionError) as error:
         raise EvalSetError(f"not a JSON value: {error}") from None

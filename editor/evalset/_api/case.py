@@ -24,7 +24,7 @@ class Case:
 
     Where v1 evaluators expect different things, the first evaluator's expectation is read,
     and assigning changes every copy that agrees with it. Tool-call criteria and key facts that were
-    derived from the expected answer follow it.
+    derived from the expected answer change with it.
     """
 
     __slots__ = ("_document", "_key")  # With slots, assigning to a misspelt name fails.
@@ -48,11 +48,11 @@ class Case:
 
     @property
     def id(self) -> str:
-        return self._stored.id
+        return self._document_case.id
 
     @property
     def name(self) -> str:
-        return self._stored.name
+        return self._document_case.name
 
     @name.setter
     def name(self, name: str) -> None:
@@ -119,7 +119,7 @@ class Case:
             self._store(behavior_field(view).write(view.raw, lambda: view, text))
 
     @property
-    def _stored(self) -> DocumentCase:
+    def _document_case(self) -> DocumentCase:
         case = self._document.state.case(self._key)
         if case is None:
             raise self._document.error("this case was removed from its set")
@@ -128,9 +128,9 @@ class Case:
     @property
     def _view(self) -> CaseView:
         try:
-            return self._document.read_case(self._stored.node.value)
+            return self._document.read_case(self._document_case.node.value)
         except UnreadableError as error:
-            raise self._document.error(f'case "{self._stored.label}": {error}') from None
+            raise self._document.error(f'case "{self._document_case.label}": {error}') from None
 
     @property
     def _plain_view(self) -> CaseView:
@@ -145,7 +145,8 @@ class Case:
         view = self._view
         messages = checked_items(messages, Message)
         old = [turn.message for turn in view.turns(section)]
-        # What was read from this section goes back exactly as it was stored.
+        # A message that was read from this section is written back exactly as it was stored.
+        # `repr` is used because `==` treats 1, 1.0 and True as equal.
         stored = {repr(to_public(message)): message for message in old}
         new = [stored.get(repr(message)) or from_public(message, section) for message in messages]
         if repr(new) == repr(old):

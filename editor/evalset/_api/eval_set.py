@@ -84,7 +84,7 @@ class EvalSet:
         if checked(case, Case)._document is not self._document:
             raise EvalSetError("that case belongs to another set")
         with self._document.edit("Delete case") as transaction:
-            transaction.remove(case._stored.key)
+            transaction.remove(case._document_case.key)
 
     def losses(self, to: Literal["legacy", "v1"]) -> tuple[Loss, ...]:
         """List what converting to that format would lose."""
@@ -99,7 +99,7 @@ class EvalSet:
         if conversion.losses and not allow_loss:
             raise LossError(conversion.losses)
         if to == self.format:
-            return loads(self.dumps())
+            return loads(self.dumps())  # Unlike the state below, this updates `updatedAt`.
         return loads("".join(conversion.state.chunks()))
 
     def dumps(self) -> str:
@@ -124,8 +124,8 @@ class EvalSet:
         if text == self._header_text(key):
             return  # An absent text is read as an empty one, and stays absent.
         with self._document.edit("Edit") as transaction:
-            header = put_after(transaction.value(None), "name", key, text)
-            transaction.set_value(None, header)
+            header = put_after(transaction.state.header, "name", key, text)
+            transaction.set_value(key=None, value=header)
 
 
 def load(path: str | os.PathLike[str]) -> EvalSet:

@@ -76,7 +76,8 @@ def _call_from_public(call: ToolCall, section: messages.Section) -> messages.Cal
         raise EvalSetError(f'the arguments of "{call.name}" must be a dict')
     result = None
     if section == "history":
-        result = messages.Result(checked_json(call.result), True if call.is_error else None)
+        is_error = True if call.is_error else None  # None means that the flag is not set.
+        result = messages.Result(checked_json(call.result), is_error)
     elif call.result is not None or call.is_error:
         raise EvalSetError(f'the expected call of "{call.name}" cannot have a result')
     return messages.Call(checked_text(call.name), checked_json(call.arguments), result)

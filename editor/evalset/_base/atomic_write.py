@@ -13,7 +13,7 @@ from typing import NamedTuple
 from evalset._base.errors import EvalSetError, os_errors
 from evalset._base.signals import defer_signals
 
-_staged: set[Path] = set()
+_temporary_files: set[Path] = set()
 _BUFFER = 1 << 20
 _WAITS_FOR_WINDOWS = (0.02, 0.1, 0.3)
 
@@ -27,7 +27,7 @@ def write_atomically(
 ) -> os.stat_result:
     """Replace the file, or its link target, completely or not at all. Return the new status.
 
-    `last_check` runs when the new content is safely on disk, and raises to keep the old.
+    `last_check` runs when the new content is safely on disk, and can raise to keep the old file.
     """
     with os_errors("write it", path):
         old = require_writable(path)
@@ -51,7 +51,7 @@ def write_atomically(
 def require_writable(path: Path) -> os.stat_result | None:
     """Refuse a read-only file. Return the file's status, or None if it does not exist.
 
-    This check is backups_to_keep because a rename ignores the file's own permissions.
+    This check is needed because a rename ignores the file's own permissions.
     """
     with os_errors("write it", path):
         try:
@@ -72,13 +72,14 @@ def _stage(
     private: bool = False,
 ) -> Iterator[Path]:
     """Write and sync a temporary file next to the target. It is deleted when the block ends."""
+    # A replacement starts as private, until it has the old file's permissions.
     mode = 0o600 if private or old else 0o666
     temporary = target.with_name(f".evalset-{os.urandom(6).hex()}.tmp")
 
     def open_with_mode(path: str, flags: int) -> int:
         return os.open(path, flags, mode)
 
-    _staged.add(temporary)
+    _temporary_files.add(temporary)
     try:
         with open(temporary, "xb", _BUFFER, opener=open_with_mode) as file:
             if old is not None:
@@ -92,12 +93,12 @@ def _stage(
     finally:
         with suppress(OSError):
             temporary.unlink()
-        _staged.discard(temporary)
+        _temporary_files.discard(temporary)
 
 
 def abandon_writes() -> None:
     """Delete the temporary files of unfinished writes. Call it before `os._exit`."""
-    for temporary in _staged.copy():
+    for temporary in _temporary_files.copy():
         with suppress(OSError):
             temporary.unlink()
 
@@ -110,9 +111,11 @@ def put_in_place(temporary: Path, target: Path) -> None:
 def _copy_permissions(path: Path, old: os.stat_result) -> None:
     """Copy the owner and permissions, where the user and the file system allow it."""
     if sys.platform != "win32":
-        for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
-            with suppress(OSError):
-                os.chown(path, owner, group)
+        # Set them separately, since a user may be allowed to change only the group.
+        with suppress(OSError):
+            os.chown(path, uid=-1, gid=old.st_gid)
+        with suppress(OSError):
+            os.chown(path, uid=old.st_uid, gid=-1)
     with suppress(OSError):
         os.chmod(path, stat.S_IMODE(old.st_mode))
 
@@ -128,7 +131,7 @@ def _rename(source: Path, target: Path) -> None:
     try:
         os.replace(source, target)
     except PermissionError as error:
-        if sys.platform == "win32":  # the file was found to be writable before
+        if sys.platform == "win32":  # its permissions were checked, so they are not the cause
             error.strerror = "another program has it open; close it there, and try again"
         raise
 
@@ -136,7 +139,7 @@ def _rename(source: Path, target: Path) -> None:
 def _sync_folder(folder: Path) -> None:
     if sys.platform == "win32":
         return
-    with suppress(OSError):  # some file systems cannot, and the file is already in place
+    with suppress(OSError):  # some file systems cannot sync a folder, which does no harm
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
@@ -169,29 +172,29 @@ def replace_together(replacements: Sequence[Replacement]) -> None:
             with suppress(OSError):
                 old.unlink()
 
-    with defer_signals() as stop_if_signalled, ExitStack() as scratch:
-        ready = []
+    with defer_signals() as stop_if_signalled, ExitStack() as cleanup:
+        staged_files = []
         for path, chunks, _ in replacements:
             with os_errors("write it", path):
                 target = Path(os.path.realpath(path))
                 status = require_writable(path)
-                new = scratch.enter_context(_stage(target, chunks, status, stop_if_signalled))
+                new = cleanup.enter_context(_stage(target, chunks, status, stop_if_signalled))
                 old = new.with_suffix(".old")
-                scratch.callback(discard, old)
+                cleanup.callback(discard, old)
                 _back_up(target, old)
-            ready.append(_StagedFile(path, target, new, old))
+            staged_files.append(_StagedFile(path, target, new, old))
         for replacement in replacements:
             replacement.last_check()
         try:
-            for file in ready:
+            for file in staged_files:
                 with os_errors("write it", file.path):
                     put_in_place(file.new, file.target)
                 stop_if_signalled()
         except BaseException:
-            stuck = [file for file in ready if not _put_back(file)]
-            if stuck:
-                backups_to_keep.update(file.old for file in stuck)
-                kept = "; ".join(f"the old {file.path} is in {file.old}" for file in stuck)
+            not_restored = [file for file in staged_files if not _put_back(file)]
+            if not_restored:
+                backups_to_keep.update(file.old for file in not_restored)
+                kept = "; ".join(f"the old {file.path} is in {file.old}" for file in not_restored)
                 raise EvalSetError(f"a write failed, and so did undoing it: {kept}") from None
             raise
 
@@ -208,7 +211,8 @@ def _back_up(target: Path, old: Path) -> None:
 def _put_back(file: _StagedFile) -> bool:
     """Restore the old content if it was replaced. Return False if that fails."""
     try:
-        if file.old.exists() and not file.new.exists():  # both go if the folder is deleted
+        # The new file is gone if it was put in place. If the folder was deleted, both are gone.
+        if file.old.exists() and not file.new.exists():
             put_in_place(file.old, file.target)
     except OSError:
         return False

@@ -1,6 +1,7 @@
 """Find where two sequences or two texts differ, in close to linear time.
 
-`difflib` alone is quadratic or worse, so it only gets the short stretches between anchors.
+`difflib` alone is quadratic or worse, so it only gets the short parts between anchors. An anchor
+is an item, or a run of items, that occurs exactly once in each sequence.
 """
 
 import re
@@ -12,9 +13,10 @@ from itertools import accumulate, compress, count
 from operator import ne
 from typing import NamedTuple
 
-_SMALL = 40_000  # difflib is quick if the product of the two lengths is at most this
-_ANCHOR_LENGTHS = (1, 4, 16)  # single Chinese characters or digits are rarely unique; runs are
-_DEPTH = 4  # how many times a stretch may be split at anchors
+_MAX_DIFFLIB_SIZE = 40_000  # difflib is quick up to this product of the two lengths
+# A single Chinese character or digit is rarely unique, so longer runs are tried too.
+_ANCHOR_LENGTHS = (1, 4, 16)
+_MAX_SPLITS = 4  # how many times a part may be split at anchors
 
 
 class Gap(NamedTuple):
@@ -26,34 +28,47 @@ class Gap(NamedTuple):
 
 def differing_ranges(before: Sequence[Hashable], after: Sequence[Hashable]) -> list[Gap]:
     """List the differences in order. Everything between them is equal."""
-    return list(_gaps(tuple(before), tuple(after), 0, 0, _DEPTH))
+    return list(
+        _gaps(tuple(before), tuple(after), old_start=0, new_start=0, splits_left=_MAX_SPLITS)
+    )
 
 
 def _gaps(
-    old: tuple[Hashable, ...], new: tuple[Hashable, ...], left: int, right: int, depth: int
+    old: tuple[Hashable, ...],
+    new: tuple[Hashable, ...],
+    old_start: int,
+    new_start: int,
+    splits_left: int,
 ) -> Iterator[Gap]:
-    """Yield the differences of two stretches, which start at `left` and `right` in the whole."""
-    start, end = common_affixes(old, new)
-    old, new = old[start : len(old) - end], new[start : len(new) - end]
-    left, right = left + start, right + start
+    """Yield the differences of two parts, which begin at these positions in the whole sequences."""
+    prefix_length, suffix_length = common_affixes(old, new)
+    old = old[prefix_length : len(old) - suffix_length]
+    new = new[prefix_length : len(new) - suffix_length]
+    old_start += prefix_length
+    new_start += prefix_length
     if not old and not new:
         return
-    if old and new and len(old) * len(new) <= _SMALL:
+    if old and new and len(old) * len(new) <= _MAX_DIFFLIB_SIZE:
         matcher = SequenceMatcher(None, old, new, autojunk=False)
         for tag, i, i_end, j, j_end in matcher.get_opcodes():
             if tag != "equal":
-                yield Gap(range(left + i, left + i_end), range(right + j, right + j_end))
+                before = range(old_start + i, old_start + i_end)
+                after = range(new_start + j, new_start + j_end)
+                yield Gap(before, after)
         return
 
-    anchors = _anchors(old, new) if old and new and depth else []
+    anchors = _anchors(old, new) if old and new and splits_left else []
     if anchors:
         i = j = 0
-        for next_i, next_j in (*anchors, (len(old), len(new))):
+        ends = (len(old), len(new))  # These close the part after the last anchor.
+        for next_i, next_j in (*anchors, ends):
             if next_i > i or next_j > j:
-                yield from _gaps(old[i:next_i], new[j:next_j], left + i, right + j, depth - 1)
+                yield from _gaps(
+                    old[i:next_i], new[j:next_j], old_start + i, new_start + j, splits_left - 1
+                )
             i, j = next_i + 1, next_j + 1
     else:
-        yield Gap(range(left, left + len(old)), range(right, right + len(new)))
+        yield Gap(range(old_start, old_start + len(old)), range(new_start, new_start + len(new)))
 
 
 def common_affixes(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[int, int]:
@@ -140,11 +155,11 @@ def word_diff(before: str, after: str) -> list[WordEdit]:
     new_starts = list(accumulate(map(len, new), initial=0))
     edits: list[WordEdit] = []
     for gap in differing_ranges(old, new):
-        left, right = old_starts[gap.before.start], new_starts[gap.after.start]
-        # A lone space between two changed words is a chance match, which would chop up a phrase.
-        if edits and before[edits[-1].before.stop : left] == " ":
+        old_start, new_start = old_starts[gap.before.start], new_starts[gap.after.start]
+        # A lone space between two changed words matches only by chance, so join the two edits.
+        if edits and before[edits[-1].before.stop : old_start] == " ":
             last = edits.pop()
-            left, right = last.before.start, last.after.start
-        left_end, right_end = old_starts[gap.before.stop], new_starts[gap.after.stop]
-        edits.append(Gap(range(left, left_end), range(right, right_end)))
+            old_start, new_start = last.before.start, last.after.start
+        old_end, new_end = old_starts[gap.before.stop], new_starts[gap.after.stop]
+        edits.append(Gap(range(old_start, old_end), range(new_start, new_end)))
     return edits

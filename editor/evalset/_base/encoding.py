@@ -1,4 +1,4 @@
-"""Decode bytes to text. For each kind of input, one library call names the encoding."""
+"""Decode bytes to text. Each kind of input has its own way to detect the encoding."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -57,7 +57,7 @@ def json_encoding(data: bytes) -> Encoding:
     name = json.detect_encoding(data)
     if name not in ("utf-8-sig", "utf-16", "utf-32"):
         return Encoding(name)
-    # These three names stand for "has a mark", and hide the byte order.
+    # These three names mean that there is a byte order mark, but do not say which.
     if name == "utf-8-sig":
         codec = "utf-8"
     elif data[0] == 0xFF:
@@ -89,7 +89,8 @@ def decode_import(data: bytes, codec: str | None = None) -> tuple[str, str]:
 
 def decode_text(data: bytes, errors: str) -> str:
     """Decode what an editor or a shell saved. It is UTF-8, unless it has a byte order mark."""
-    # Three bytes show a mark, and are too few for a guess that assumes JSON.
+    # Pass exactly three bytes. That is enough to find a mark. With more, `json_encoding` would
+    # also guess from the content, which works only for JSON.
     return json_encoding(data[:3].ljust(3)).decode(data, errors)
 
 

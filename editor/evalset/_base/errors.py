@@ -8,7 +8,7 @@ from contextlib import contextmanager
 class EvalSetError(Exception):
     """A job cannot be done. `str()` gives the known parts of `file:line:column: message`."""
 
-    is_multiline = False  # True if we wrote its line breaks, and they are not the user's text
+    is_multiline = False  # True if the line breaks are our own layout, not the user's text
 
     def __init__(
         self,
@@ -36,7 +36,8 @@ def error_location(error: EvalSetError) -> str:
 def error_at(text: str, offset: int, message: str) -> EvalSetError:
     """Make an error with the line and column of `offset` in `text`."""
     line = text.count("\n", 0, offset) + 1
-    return EvalSetError(message, line=line, column=offset - text.rfind("\n", 0, offset))
+    line_start = text.rfind("\n", 0, offset) + 1
+    return EvalSetError(message, line=line, column=offset - line_start + 1)
 
 
 def os_error_text(error: OSError) -> str:

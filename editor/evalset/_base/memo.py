@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 
 
 def replaced_positions(old: Iterable[object], new: Iterable[object]) -> Iterator[int]:
-    """Yield each position at which the two hold different objects, even if these are equal."""
+    """Yield each position at which `old` and `new` do not have the very same object."""
     return compress(count(), map(is_not, old, new))  # much faster than a loop
 
 

@@ -23,7 +23,7 @@ if sys.platform == "win32":
     from evalset._base.windows_job import WindowsJob
 
     _DETACHED = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
-    _SUSPENDED = 0x4  # until it is in its job, so that no child escapes
+    _SUSPENDED = 0x4  # the program waits until it is in its job, so all its children are too
 
 
 class ProcessTree:
@@ -42,7 +42,7 @@ class ProcessTree:
         self._marker = f"EVALSET_PROCESS_{uuid.uuid4().hex.upper()}"
         self._watchdog: subprocess.Popen[bytes] | None = None
         self._is_killed = False
-        self._seen: set[psutil.Process] = set()
+        self._known_descendants: set[psutil.Process] = set()
         self._process = spawn(command, folder, {**environment, self._marker: "1"}, output, stdin)
         self.pid = self._process.pid
         if sys.platform == "win32":
@@ -54,12 +54,13 @@ class ProcessTree:
         return self._process.poll()
 
     def remember_descendants(self) -> None:
-        """Note the descendants, as `kill` cannot find one with its own session and environment.
+        """Record the current descendants, so that `kill` can find them later.
 
-        An MCP server is started in that way. On Windows, the job object holds every descendant.
+        It could not otherwise find one that has its own session and environment, such as an MCP
+        server. On Windows, the job object holds every descendant.
         """
         if sys.platform != "win32" and self.exit_code() is None:
-            self._seen.update(_with_descendants(self.pid))
+            self._known_descendants.update(_with_descendants(self.pid))
 
     def send(self, data: bytes) -> None:
         """Write to the program's standard input, and then close that input."""
@@ -87,17 +88,17 @@ class ProcessTree:
         if sys.platform == "win32":
             self._job.kill(_EXIT_TIMEOUT)
         _kill_tree(self.pid, self._marker, is_running=self.exit_code() is None)
-        for process in self._seen:
+        for process in self._known_descendants:
             if process.is_running():  # false if its id now belongs to another process
                 _kill_all(_with_descendants(process.pid))
-        _reap(self._process)
+        _wait_for_exit(self._process)
 
     def close(self) -> None:
         self.kill()
         watchdog, self._watchdog = self._watchdog, None
         if watchdog is not None:
             _kill_all(_with_descendants(watchdog.pid))
-            _reap(watchdog)
+            _wait_for_exit(watchdog)
 
 
 def spawn(
@@ -160,9 +161,9 @@ def _kill_all(processes: list[psutil.Process]) -> None:
         psutil.wait_procs(processes, _EXIT_TIMEOUT)
 
 
-def _reap(process: subprocess.Popen[bytes]) -> None:
+def _wait_for_exit(process: subprocess.Popen[bytes]) -> None:
     with suppress(subprocess.TimeoutExpired):
         process.wait(_EXIT_TIMEOUT)
-    if process.stdin:  # only now, since closing it is a signal to the process
+    if process.stdin:  # close it last, because the watchdog acts when its input closes
         with suppress(OSError):
             process.stdin.close()

@@ -1,4 +1,4 @@
-"""Find another program, and pass it arguments that stay text."""
+"""Find another program, and quote its arguments so that no shell interprets them."""
 
 import os
 import re
@@ -15,9 +15,10 @@ _UNQUOTABLE = re.compile(r'[%"\x00-\x1f]')  # cmd.exe acts on these inside quote
 
 
 def find_program(name: str, folders: Iterable[str] | None = None) -> str | None:
-    """Look in `folders`, by default those on PATH. A name with a folder is looked up as it is.
+    """Return the program's full path, or None. It searches `folders`, by default those on PATH.
 
-    Windows itself would try the working folder first, where a cloned project may have any file.
+    A name that includes a folder is used as it is. Windows' own search is avoided because it tries
+    the working folder first, where a cloned project could have a harmful program.
     """
     if os.path.dirname(name):
         folders = [os.curdir]
@@ -34,7 +35,7 @@ def find_program(name: str, folders: Iterable[str] | None = None) -> str | None:
 
 
 def command_line(words: Sequence[str]) -> Sequence[str] | str:
-    """Return the command to give to `subprocess`, whose own quoting does not suit a batch file."""
+    """Return the command for `subprocess`. Its quoting is unsafe for batch files, so we do it."""
     if sys.platform == "win32" and words[0].lower().endswith((".cmd", ".bat")):
         shell = os.path.join(os.environ["SYSTEMROOT"], "System32", "cmd.exe")
         # The flags turn off AutoRun commands and !VARIABLE!, and remove only the outer quotes.

@@ -9,7 +9,7 @@ from platformdirs import user_config_path
 
 from evalset._base.errors import EvalSetError
 
-# The pane that stays beside the conversation if there is no room for both of these.
+# This pane stays beside the conversation if the screen has room for only one of the two.
 RightPane: TypeAlias = Literal["preview", "cases"]
 
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")

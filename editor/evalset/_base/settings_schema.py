@@ -43,11 +43,11 @@ def explain(error: ValidationError) -> tuple[str, str]:
     *tables, name = (step for step in first["loc"] if isinstance(step, str))
     if first["type"] == "extra_forbidden":
         model: type[BaseModel] = SettingsFile
-        lead = "there is"
+        message_start = "there is"
         if tables:
             model = type(getattr(SettingsFile(), tables[0]))
-            lead = f"[{tables[0]}] has"
-        return name, f'{lead} no setting "{name}"; use {", ".join(model.model_fields)}'
+            message_start = f"[{tables[0]}] has"
+        return name, f'{message_start} no setting "{name}"; use {", ".join(model.model_fields)}'
     if tables == ["llm"]:
         wanted = "a number of seconds, up to 3600" if name == "timeout" else "text in quotes"
         return name, f'"{name}" must be {wanted}'

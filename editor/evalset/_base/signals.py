@@ -61,6 +61,6 @@ def defer_signals() -> Iterator[Callable[[], None]]:
         if not received:
             raise
         signal.raise_signal(received[0])
-        raise  # process 1 in a container survives the signal
+        raise  # this is reached in process 1 of a container, which the signal does not end
     if received:
         signal.raise_signal(received[0])

@@ -70,7 +70,7 @@ def short_list(items: Iterable[str], most: int = 5) -> str:
 
 
 def quoted_list(names: Iterable[str], most: int = 5) -> str:
-    return short_list((quoted(name, 200) for name in names), most)  # a long path is still whole
+    return short_list((quoted(name, 200) for name in names), most)  # 200 fits a long path
 
 
 def numbered_names(name: str, separator: str = " ") -> Iterator[str]:

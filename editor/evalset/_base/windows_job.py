@@ -25,7 +25,8 @@ class WindowsJob:
 
     def __init__(self, pid: int) -> None:
         self._handle = wintypes.HANDLE(_kernel.CreateJobObjectW(None, None))
-        limits = _LIMIT_FLAGS.pack(_KILL_ON_JOB_CLOSE, *[0] * 16)
+        other_fields = [0] * 16
+        limits = _LIMIT_FLAGS.pack(_KILL_ON_JOB_CLOSE, *other_fields)
         _kernel.SetInformationJobObject(self._handle, _EXTENDED_LIMITS, limits, len(limits))
         process = wintypes.HANDLE(_kernel.OpenProcess(_SET_QUOTA_AND_TERMINATE, False, pid))
         _kernel.AssignProcessToJobObject(self._handle, process)  # if it fails, the job is empty

@@ -8,7 +8,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-_candidates: list[Path] = []
+_folder_and_parents: list[Path] = []
 
 
 def remember_working_folder() -> None:
@@ -16,13 +16,13 @@ def remember_working_folder() -> None:
         folder = Path.cwd()
     except FileNotFoundError:
         folder = Path.home()
-    _candidates[:] = [folder, *folder.parents]
+    _folder_and_parents[:] = [folder, *folder.parents]
     reenter_working_folder()
 
 
 def reenter_working_folder() -> None:
     """Enter the remembered folder again, or its nearest parent while it does not exist."""
-    for folder in _candidates:
+    for folder in _folder_and_parents:
         with suppress(OSError):
             os.chdir(folder)
             return

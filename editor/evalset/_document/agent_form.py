@@ -1,4 +1,4 @@
-"""Rewriting a chat in the form that its agent takes, and its reply in the form that it gives."""
+"""Rewriting a case's messages to match its agent's input format and output field."""
 
 from collections.abc import Sequence
 
@@ -39,7 +39,7 @@ def with_input_form(view: CaseView, form: InputForm) -> Converted:
 
 
 def as_openai_can_store(message: ChatMessage) -> tuple[ChatMessage, list[str]]:
-    """Return the message without what OpenAI's form has no place for, and a note on each loss."""
+    """Return the message without its attachments, and notes on what OpenAI's form loses."""
     notes = []
     if message.attachments:
         notes.append("an attachment is left out, because OpenAI Agents cannot take it")
@@ -49,7 +49,7 @@ def as_openai_can_store(message: ChatMessage) -> tuple[ChatMessage, list[str]]:
 
 
 def with_reply_in_field(view: CaseView, field: str) -> JsonObject:
-    """Expect the reply's last text in this output field, in place of the expected messages.
+    """Replace the expected messages with their last text, stored in this output field.
 
     Nothing changes if `field` is empty. Criteria about tool calls stay as they are.
     """
@@ -65,7 +65,7 @@ def with_reply_in_field(view: CaseView, field: str) -> JsonObject:
     for group in view.response.groups:
         reply = [V1_MESSAGES.read(raw, "expected") for raw in group[0].value]
         for copy in group:
-            output_path = copy.path[:-1]
+            output_path = copy.path[:-1]  # The messages are one member of the expected output.
             output = without(get_at(case, output_path), RESPONSE_KEY)
             case = set_at(case, output_path, _with_last_text(output, field, reply))
     return case

@@ -19,12 +19,14 @@ def case_from(
 ) -> JsonObject:
     """Write a chat in the form that the set's agent takes.
 
-    The last user message is the prompt, and what follows it the expected response.
+    The last user message is the prompt, and the messages after it are the expected response.
     """
-    prompt_at = max(position for position, message in enumerate(messages) if message.role == USER)
+    prompt_position = max(
+        position for position, message in enumerate(messages) if message.role == USER
+    )
     view = read_case(blank_case(name, format, context, conversation=True), format)
-    view = view.reread(arrange_input(view, messages[:prompt_at], messages[prompt_at]))
-    return _with_response(view, context, messages[prompt_at + 1 :])
+    view = view.reread(arrange_input(view, messages[:prompt_position], messages[prompt_position]))
+    return _with_response(view, context, messages[prompt_position + 1 :])
 
 
 def unanswered_calls(response: Sequence[ChatMessage]) -> list[Call]:
@@ -47,13 +49,13 @@ def continued_case(
 ) -> JsonObject:
     """Copy the case, with its prompt and `response` moved to the history and an empty prompt."""
     replies = [message for message in response if message.text or message.calls]
-    view = _cleared(view, context)
+    view = _without_expectations(view, context)
     case = arrange_input(view, [*view.input_turns, *replies], ChatMessage(USER, ("",)))
     return duplicate_case(case, name)
 
 
 def fork_point(view: CaseView, turn: Turn) -> int:
-    """Find the position in the history of the user message that `turn` is, or answers."""
+    """Return the history position of the nearest user message at or before `turn`."""
     if turn.section != "history":
         raise EvalSetError("Fork from a turn of the history. To vary this one, duplicate the case.")
     for position in range(turn.number, -1, -1):
@@ -71,7 +73,7 @@ def forked_case(view: CaseView, context: SetContext, name: str, position: int) -
             break
         if turn.message.role == AGENT:
             response.append(_as_expected(turn.message))
-    view = _cleared(view, context)
+    view = _without_expectations(view, context)
     view = view.reread(arrange_input(view, history[:position], history[position]))
     return duplicate_case(_with_response(view, context, response), name)
 
@@ -79,13 +81,13 @@ def forked_case(view: CaseView, context: SetContext, name: str, position: int) -
 def _with_response(
     view: CaseView, context: SetContext, response: Sequence[ChatMessage]
 ) -> JsonObject:
-    """Give a case that expected nothing a response, and the criteria that it implies."""
-    case = insert_messages(view, "expected", 0, response).case
+    """Add an expected response to a case that has none, and derive criteria from it."""
+    case = insert_messages(view, "expected", position=0, messages=response).case
     case = with_derived_criteria(view.reread(case), context.attached)
     return with_reply_in_field(view.reread(case), context.reply_field())
 
 
-def _cleared(view: CaseView, context: SetContext) -> CaseView:
+def _without_expectations(view: CaseView, context: SetContext) -> CaseView:
     case = without_expectations(view.raw, view.format, context)
     return read_case(case, view.format, input_form=view.input_form)
 
@@ -99,6 +101,6 @@ def _as_expected(message: ChatMessage) -> ChatMessage:
 def _as_object(arguments: Json) -> JsonObject | None:
     """Wrap arguments that are not an object.
 
-    The SDK passes any arguments through in `inputs.messages`, but not in a legacy response.
+    The SDK accepts any arguments in `inputs.messages`, but only an object in a legacy response.
     """
     return arguments if isinstance(arguments, dict | None) else {"input": arguments}

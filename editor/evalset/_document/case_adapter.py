@@ -37,7 +37,7 @@ class CaseAdapter:
     def fit(self, source: Document, case: DocumentCase) -> Converted:
         """Return the value to insert, and its losses with their paths in the original case.
 
-        Raises `EvalSetError` for a case that the SDK refuses: it would refuse the whole target.
+        Raises `EvalSetError` for an invalid case, since the SDK would then refuse the whole set.
         """
         value = case.node.peek()
         problems = case_problems(value, source.format)
@@ -56,8 +56,8 @@ class CaseAdapter:
         losses: list[Remark] = []
         lacked_criteria = not SET_TRAITS[source.format].has_criteria
         if source.format != self._format:
-            # Only evaluators that matter to this case count. With none, v1 keeps the output
-            # on the case, and `_map_criteria` copies it to the evaluators.
+            # Convert only for the evaluators that the case or the target uses. A legacy case gets
+            # none, so its output stays on the case until `_map_criteria` copies it to them.
             relevant: set[str] = set()
             if not lacked_criteria:
                 relevant = {*CaseCriteria(value).entries, *target.evaluator_ids}
@@ -67,10 +67,10 @@ class CaseAdapter:
         if SET_TRAITS[self._format].has_criteria:
             if lacked_criteria:
                 value.setdefault(OUTPUT, {})
-            value, unmapped = _map_criteria(value, origin, target, lacked_criteria)
-            losses += unmapped
-        value, unstored = self._in_agents_form(value, origin)
-        losses += unstored
+            value, criteria_losses = _map_criteria(value, origin, target, lacked_criteria)
+            losses += criteria_losses
+        value, form_losses = self._in_agents_form(value, origin)
+        losses += form_losses
         set_key = actual_key(value, "evalSetId")
         if set_key in value:
             value = value | {set_key: target.set_id}
@@ -85,9 +85,9 @@ class CaseAdapter:
             return Converted(case, [])
         losses: list[Remark] = []
         if origin.input_form is not target.input_form and self._knows_agent:
-            case, unstored = with_input_form(view, target.input_form)
+            case, form_losses = with_input_form(view, target.input_form)
             # Their paths are those of the converted case, which the source file may not have.
-            losses = [Remark((), loss.message) for loss in unstored]
+            losses = [Remark((), loss.message) for loss in form_losses]
         field = target.reply_field() if view.expected else ""
         if field:
             case = with_reply_in_field(view.reread(case), field)
@@ -99,12 +99,16 @@ class CaseAdapter:
 def _map_criteria(
     case: JsonObject, origin: SetContext, target: SetContext, lacked_criteria: bool
 ) -> Converted:
-    """Give each evaluator of the target its own criteria, a similar evaluator's, or the case's."""
+    """Write criteria for each evaluator of the target.
+
+    An evaluator keeps the criteria that it had. A new one takes them from the case's expectations,
+    or from an evaluator that the target does not have.
+    """
     key = CaseCriteria(case).key
     old: JsonObject = case[key]
     shared = [each for each in target.evaluator_ids if _is_shared(each, origin, target)]
     # These criteria belong to evaluators that the target does not have.
-    spare = {each: old[each] for each in old if each not in shared and old[each]}
+    unused_criteria = {each: old[each] for each in old if each not in shared and old[each]}
     expectations = {name: _best_copy(case, name, origin) for name in LEGACY_CRITERIA}
     expectations[BEHAVIOR] = expectations[BEHAVIOR] or ""
 
@@ -114,8 +118,8 @@ def _map_criteria(
             if evaluator in old:
                 new[evaluator] = old[evaluator]
         elif evaluator in target.evaluators and target.evaluators[evaluator].reads_facts:
-            new[evaluator] = _facts(case, spare, origin)
-        elif criteria := _new_criteria(case, evaluator, target, expectations, spare):
+            new[evaluator] = _key_facts(case, unused_criteria, origin)
+        elif criteria := _new_criteria(case, evaluator, target, expectations, unused_criteria):
             new[evaluator] = criteria
 
     case = case | {key: new}
@@ -127,7 +131,7 @@ def _map_criteria(
             case[actual_key(case, name)] = value
         elif is_stored and lacked_criteria and name == OUTPUT:
             del case[name]
-    return Converted(case, _lost_criteria(case, key, spare))
+    return Converted(case, _lost_criteria(case, key, unused_criteria))
 
 
 def _new_criteria(
@@ -135,12 +139,15 @@ def _new_criteria(
     evaluator: str,
     target: SetContext,
     expectations: JsonObject,
-    spare: JsonObject,
+    unused_criteria: JsonObject,
 ) -> JsonObject | None:
     """Make criteria for an evaluator that is new to the case, if the case has what it needs."""
     criteria = {}
     for name in wanted_criteria(target, evaluator):
-        criteria[name] = expectations[name] if name in expectations else _first_value(spare, name)
+        if name in expectations:
+            criteria[name] = expectations[name]
+        else:
+            criteria[name] = _first_value(unused_criteria, name)
     if criteria and None not in criteria.values():
         return criteria
     key = derived_key(target.evaluators.get(evaluator))
@@ -151,11 +158,11 @@ def _new_criteria(
     return None
 
 
-def _lost_criteria(case: JsonObject, key: str, spare: JsonObject) -> list[Remark]:
-    """Report the spare criteria that neither the case nor its new criteria under `key` have."""
+def _lost_criteria(case: JsonObject, key: str, unused_criteria: JsonObject) -> list[Remark]:
+    """Report the unused criteria that are neither on the case nor in its criteria at `key`."""
     holders = [case, *filter(None, case[key].values())]
     losses = []
-    for evaluator, criteria in spare.items():
+    for evaluator, criteria in unused_criteria.items():
         for name, value in criteria.items():
             if is_blank(value) or any(_contains(holder, name, value) for holder in holders):
                 continue
@@ -164,9 +171,9 @@ def _lost_criteria(case: JsonObject, key: str, spare: JsonObject) -> list[Remark
     return losses
 
 
-def _facts(case: JsonObject, spare: JsonObject, origin: SetContext) -> Json:
+def _key_facts(case: JsonObject, unused_criteria: JsonObject, origin: SetContext) -> Json:
     """Take the key facts that the case has under another id, or else derive some."""
-    for evaluator, entry in spare.items():
+    for evaluator, entry in unused_criteria.items():
         if holds_facts(evaluator, entry):
             return entry
     view = try_read_case(case, "v1", input_form=origin.input_form)
@@ -177,8 +184,10 @@ def _is_shared(evaluator: str, origin: SetContext, target: SetContext) -> bool:
     """Whether both sets use this evaluator. One id can name different kinds in two projects."""
     if evaluator not in origin.evaluator_ids:
         return False
-    here, there = target.evaluators.get(evaluator), origin.evaluators.get(evaluator)
-    return here is None or there is None or here.criteria_keys == there.criteria_keys
+    in_target, in_origin = target.evaluators.get(evaluator), origin.evaluators.get(evaluator)
+    if in_target is None or in_origin is None:
+        return True
+    return in_target.criteria_keys == in_origin.criteria_keys
 
 
 def _best_copy(case: JsonObject, name: str, origin: SetContext) -> Json:

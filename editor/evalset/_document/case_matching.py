@@ -55,7 +55,7 @@ class LiveIdentity:
         view = self._read()
         if view is None:
             return self.content
-        return _hash_side(view.inputs, view.input_turns)
+        return _hash_with_turns(view.inputs, view.input_turns)
 
     @cached_property
     def outputs(self) -> str:
@@ -63,7 +63,7 @@ class LiveIdentity:
         view = self._read()
         if view is None:
             return self.content
-        return _hash_side(view.output.value, view.expected)
+        return _hash_with_turns(view.output.value, view.expected)
 
     def _read(self) -> CaseView | None:
         value = self.case.node.peek()
@@ -85,22 +85,22 @@ def match_cases(
     """Map the position of each later case to its earlier position, if it has one.
 
     A GUID identifies a case. Other ids may have been renumbered, and names such as "Test 3" with
-    them, so the strongest evidence is used first. With `eager`, one shared trait is enough in the
-    end. A baseline needs that, since calling a case new would hide its regression.
+    them, so the strongest evidence is used first. With `eager`, the remaining cases are paired if
+    they share just one trait. A baseline needs that: an unpaired case could hide a regression.
     """
     matcher = _Matcher(earlier, later)
     matcher.pair_by(_id, only=matcher.has_unique_guid)
     matcher.pair_by(_text)
-    if matcher.has_one_case_left:  # This is so after most edits, and can avoid the slow passes.
+    if matcher.has_one_case_left:  # Most edits leave one, so the slow passes are often skipped.
         matcher.pair_by(_id, _name)
     if matcher.is_done:
         return matcher.pairs
     matcher.pair_by(_id, _name, only=matcher.has_distinct_name)
-    for body in (_content, _inputs):
-        matcher.pair_by(_id, _name, body)
-        matcher.pair_by(_name, body)
-        matcher.pair_by(_id, body)
-        matcher.pair_by(_id_pattern, _name_pattern, body)
+    for content_trait in (_content, _inputs):
+        matcher.pair_by(_id, _name, content_trait)
+        matcher.pair_by(_name, content_trait)
+        matcher.pair_by(_id, content_trait)
+        matcher.pair_by(_id_pattern, _name_pattern, content_trait)
     if eager:
         matcher.pair_by(_content)
 
@@ -140,25 +140,27 @@ def match_across_sets(
     `same_sets` maps each later set to its earlier one. Cases are matched eagerly within those.
     """
     pairs = {}
-    settled = {}  # These pairs are certain, so their cases are not looked for in other sets.
+    certain_pairs = {}  # Their cases are not looked for in other sets.
     for new_set, old_set in same_sets.items():
         for new, old in match_cases(earlier[old_set], later[new_set], eager=True).items():
             pairs[CasePlace(new_set, new)] = CasePlace(old_set, old)
             old_case, new_case = earlier[old_set][old], later[new_set][new]
             if old_case.name == new_case.name or old_case.content == new_case.content:
-                settled[CasePlace(new_set, new)] = CasePlace(old_set, old)
+                certain_pairs[CasePlace(new_set, new)] = CasePlace(old_set, old)
 
-    old_places = _other_places(earlier, settled.values())
-    new_places = _other_places(later, settled)
+    old_places = _other_places(earlier, certain_pairs.values())
+    new_places = _other_places(later, certain_pairs)
     old_cases = [earlier[place.set][place.case] for place in old_places]
     new_cases = [later[place.set][place.case] for place in new_places]
     for new, old in match_moved_cases(old_cases, new_cases).items():
         old_place, new_place = old_places[old], new_places[new]
         # A move replaces the weaker pairs of its two cases only if the content is the same.
-        rivals = [key for key, value in pairs.items() if key == new_place or value == old_place]
-        if not rivals or old_cases[old].content == new_cases[new].content:
-            for rival in rivals:
-                del pairs[rival]
+        conflicting = [
+            key for key, value in pairs.items() if key == new_place or value == old_place
+        ]
+        if not conflicting or old_cases[old].content == new_cases[new].content:
+            for place in conflicting:
+                del pairs[place]
             pairs[new_place] = old_place
     return pairs
 
@@ -189,6 +191,7 @@ def may_be_replaced(old: Identity, new: Identity) -> bool:
         return False
     if old.name != new.name:
         return old.inputs != new.inputs
+    # A name such as "Test 3" may have been renumbered together with the id.
     if old.outputs is None or not old.name[-1:].isdigit():
         return False
     return old.inputs != new.inputs and old.outputs != new.outputs
@@ -232,7 +235,7 @@ class _Matcher:
         return len(self._unpaired_earlier) == len(self._unpaired_later) == 1
 
     def pair_by(self, *traits: _Trait, only: Callable[[Identity], bool] | None = None) -> None:
-        """Pair the cases that agree in all these traits. Several that agree pair in order."""
+        """Pair the cases that are equal in all these traits. Several equal cases pair in order."""
         if self.is_done:
             return
         waiting: dict[tuple[str | None, ...], deque[int]] = {}
@@ -296,7 +299,8 @@ class _Matcher:
         """Whether no other case on either side has the same value of this trait."""
         if trait not in self._counts:
             earlier_counts = Counter(map(trait, self._earlier))
-            self._counts[trait] = earlier_counts | Counter(map(trait, self._later))
+            later_counts = Counter(map(trait, self._later))
+            self._counts[trait] = earlier_counts | later_counts  # This keeps the higher count.
         return self._counts[trait][trait(case)] == 1
 
 
@@ -329,7 +333,7 @@ def _inputs(case: Identity) -> str | None:
 
 
 def _has_guid(case: Identity) -> bool:
-    """Whether the id is a GUID. One without letters was numbered by hand, so it does not count."""
+    """Whether the id is a GUID that has a letter. A GUID of only digits was numbered by hand."""
     upper_case = (case.id or "").upper()
     return loaded_id(upper_case) != upper_case  # Only a GUID is lower-cased on loading.
 
@@ -338,6 +342,6 @@ def _has_numbered_id(case: Identity) -> bool:
     return case.id is not None and _NUMBER.search(case.id) is not None and not _has_guid(case)
 
 
-def _hash_side(value: Json, turns: list[Turn]) -> str:
+def _hash_with_turns(value: Json, turns: list[Turn]) -> str:
     texts = [turn.message.text for turn in turns]
     return hashlib.sha256(fingerprint([value or {}, texts]).encode()).hexdigest()[:DIGEST_LENGTH]

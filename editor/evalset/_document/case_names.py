@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from evalset._base.text import numbered_names, one_line
 
 NEW_CASE = "New case"
-_LONGEST = 48
+_MAX_LENGTH = 48
 
 
 def distinct_name(wanted: str, taken: Collection[str]) -> str:
@@ -20,6 +20,7 @@ class UniqueNames:
         self._last_number: dict[str, int] = {}
 
     def take(self, wanted: str) -> str:
+        """Reserve and return `wanted`, with a number added if that name is taken."""
         name = wanted
         while name in self._taken:
             number = self._last_number.get(wanted, 1) + 1
@@ -31,11 +32,11 @@ class UniqueNames:
 
 def name_from(prompt: str) -> str:
     """Make a name from the first words of a prompt."""
-    start = prompt.lstrip()[: 8 * _LONGEST]  # A very long prompt must not slow down typing.
+    start = prompt.lstrip()[: 8 * _MAX_LENGTH]  # A very long prompt must not slow down typing.
     text = one_line(" ".join(start.split()))
-    if len(text) <= _LONGEST:
+    if len(text) <= _MAX_LENGTH:
         return text or NEW_CASE
-    whole_words = text[:_LONGEST].rpartition(" ")[0]
-    if len(whole_words) > _LONGEST // 2:
+    whole_words = text[:_MAX_LENGTH].rpartition(" ")[0]
+    if len(whole_words) > _MAX_LENGTH // 2:
         return whole_words + "…"
-    return text[: _LONGEST - 1] + "…"
+    return text[: _MAX_LENGTH - 1] + "…"

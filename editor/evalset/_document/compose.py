@@ -1,6 +1,6 @@
 """Typing a conversation turn by turn: at the end of a case, or at some place in it.
 
-A turn enters the case with its first character, so stopping at any moment leaves nothing empty.
+A turn enters the case with its first character, so stopping never leaves an empty message.
 """
 
 import re
@@ -18,7 +18,7 @@ _NEXT_ARGUMENT = re.compile(r",\s*(?=[\w.$@-]+\s*=)")
 
 
 class OpenTurn:
-    """The turn that is being typed. Calling it writes the text, so it is its field's `write`."""
+    """The turn that is being typed. The object is callable, and serves as its field's `write`."""
 
     def __init__(
         self,
@@ -34,17 +34,16 @@ class OpenTurn:
         self._add_turn = add_turn
         self._taken_names = taken_names
         self._place = place
-        self._before = view
-        self.view = (
-            view.reread(add_turn(view)) if add_turn else view
-        )  # This view has the turn in it.
+        self._original_view = view
+        # This view always has the turn, even before the case does.
+        self.view = view.reread(add_turn(view)) if add_turn else view
         self.turn = self._turn_in(self.view)
         # For a turn with a `place`, this opens the reply that follows it.
         self.open_next: Callable[[CaseView], OpenTurn] | None = None
 
     @property
     def is_at_end(self) -> bool:
-        """Whether the turn is at the end of the case, where the user goes on turn by turn."""
+        """Whether the turn was opened at the end of the case, and not at a given `place`."""
         return self._place is None
 
     def _turn_in(self, view: CaseView) -> Turn:
@@ -56,18 +55,18 @@ class OpenTurn:
     @property
     def field(self) -> Field:
         title = "user message" if self.turn.message.role == USER else "agent message"
-        return Field(title, "text", self.turn.path, self.turn.message.texts[0], self)
+        return Field(title, "text", self.turn.path, value=self.turn.message.texts[0], write=self)
 
     def is_unused_case(self, view: CaseView) -> bool:
         """Whether the case was added for this turn, and has not changed since."""
-        return self._taken_names is not None and view.raw is self._before.raw
+        return self._taken_names is not None and view.raw is self._original_view.raw
 
     def is_in(self, view: CaseView) -> bool:
         """Whether the turn has entered the case."""
-        return self._add_turn is None or _shape(view) != _shape(self._before)
+        return self._add_turn is None or _turn_counts(view) != _turn_counts(self._original_view)
 
     def __call__(self, case: Json, read: Reader, text: Json) -> Json:
-        view = self.view if case is self._before.raw else read()
+        view = self.view if case is self._original_view.raw else read()
         if self._add_turn and not self.is_in(view):
             view = view.reread(self._add_turn(view))
         case = edits.write_part(view, self._turn_in(view), Part(), text)
@@ -76,7 +75,7 @@ class OpenTurn:
         return case
 
 
-def _shape(view: CaseView) -> tuple[int, bool, int]:
+def _turn_counts(view: CaseView) -> tuple[int, bool, int]:
     return len(view.history), view.prompt is None, len(view.expected)
 
 
@@ -87,7 +86,7 @@ def last_turn(view: CaseView) -> Turn:
 def open_new_message(
     view: CaseView, section: Section, position: int, roles: Sequence[str]
 ) -> OpenTurn:
-    """Open a new message at this position. One more follows it for each further role."""
+    """Open a new message with the first role. `open_next` then opens one for the next role."""
     message = ChatMessage(roles[0], ("",))
     turn = OpenTurn(
         view,
@@ -117,7 +116,7 @@ def open_user_turn(view: CaseView, response: Sequence[ChatMessage]) -> OpenTurn:
 
 
 def calling_turn(view: CaseView, turn: Turn) -> tuple[CaseView, Turn]:
-    """Find the agent message for a new call: this one, or the answer to it. It may be new."""
+    """Return the agent message for a new call: `turn` or its answer, which is added if missing."""
     if turn.message.role == AGENT:
         return view, turn
     section: Section = "history" if turn.section == "history" else "expected"
@@ -134,9 +133,9 @@ def _with_reply(view: CaseView, message: ChatMessage) -> JsonObject:
 
 
 def parse_value(text: str) -> Json:
-    """Parse the text as JSON, or else keep it as text. After a "{" it must be valid JSON."""
+    """Parse the text as JSON, or else keep it as text. If it starts with "{", it must be JSON."""
     try:
-        return read_json(text, None)
+        return read_json(text, old=None)
     except EvalSetError:
         if text.lstrip().startswith("{"):
             raise

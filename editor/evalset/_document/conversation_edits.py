@@ -43,7 +43,11 @@ def insert_messages(
 ) -> EditedCase:
     """Add messages to the history or the expected response."""
     added = _build(view, section, messages)
-    case = _rearrange(view, section, lambda raws: [*raws[:position], *added, *raws[position:]])
+    case = _rearrange(
+        view,
+        section,
+        lambda raw_messages: [*raw_messages[:position], *added, *raw_messages[position:]],
+    )
     return _focused(view, case, section, position)
 
 
@@ -52,26 +56,26 @@ def replace_messages(
 ) -> EditedCase:
     """Replace a section. Messages that stay, move or are edited keep their ids and other keys."""
     old_turns = view.turns(section)
-    sources = continued_turns(old_turns, messages)
-    raws = []
-    for source, message in zip(sources, messages, strict=True):
-        if source is None:
-            raws += _build(view, section, [message])
+    continued = continued_turns(old_turns, messages)
+    raw_messages = []
+    for old_turn, message in zip(continued, messages, strict=True):
+        if old_turn is None:
+            raw_messages += _build(view, section, [message])
         else:
-            raws.append(revise_message(source, message))
+            raw_messages.append(revise_message(old_turn, message))
 
     case = view.raw
-    is_in_place = _are_same_objects(old_turns, sources)
+    is_in_place = _are_same_objects(old_turns, continued)
     if is_in_place and section != "expected" and view.input_dialect is not OPENAI_MESSAGES:
         # Writing each message in its own place keeps a legacy history's exchanges.
-        for turn, raw in zip(old_turns, raws, strict=True):
+        for turn, raw in zip(old_turns, raw_messages, strict=True):
             if raw is not turn.raw:
                 case = set_at(case, turn.path, raw)
     elif section == "prompt":
-        case = _with_input(view, [turn.raw for turn in view.history], raws[0])
-    elif not is_in_place or not _are_same_objects([turn.raw for turn in old_turns], raws):
-        case = _rearrange(view, section, lambda _: raws)
-    return _focused(view, case, section, 0)
+        case = _with_input(view, [turn.raw for turn in view.history], raw_messages[0])
+    elif not is_in_place or not _are_same_objects([turn.raw for turn in old_turns], raw_messages):
+        case = _rearrange(view, section, lambda _: raw_messages)
+    return _focused(view, case, section, position=0)
 
 
 def arrange_input(
@@ -88,7 +92,11 @@ def arrange_input(
 def delete_messages(view: CaseView, section: Section, span: range) -> EditedCase:
     if section == "prompt":
         raise EvalSetError("A conversation needs its prompt. Edit its text instead.")
-    case = _rearrange(view, section, lambda raws: [*raws[: span.start], *raws[span.stop :]])
+    case = _rearrange(
+        view,
+        section,
+        lambda raw_messages: [*raw_messages[: span.start], *raw_messages[span.stop :]],
+    )
     return _focused(view, case, section, span.start)
 
 
@@ -103,7 +111,9 @@ def move_message(view: CaseView, turn: Turn, step: int) -> EditedCase:
             )
     if not 0 <= target < len(turns):
         raise cannot_move(step)
-    case = _rearrange(view, turn.section, lambda raws: _swapped(raws, turn.number, target))
+    case = _rearrange(
+        view, turn.section, lambda raw_messages: _swapped(raw_messages, turn.number, target)
+    )
     return _focused(view, case, turn.section, target)
 
 
@@ -127,8 +137,13 @@ def move_exchange(view: CaseView, position: int, step: int) -> EditedCase:
     upper, lower = (other, span) if step < 0 else (span, other)
     start, middle, stop = upper.start, upper.stop, lower.stop
 
-    def swap(raws: list[Json]) -> list[Json]:
-        return [*raws[:start], *raws[middle:stop], *raws[start:middle], *raws[stop:]]
+    def swap(raw_messages: list[Json]) -> list[Json]:
+        return [
+            *raw_messages[:start],
+            *raw_messages[middle:stop],
+            *raw_messages[start:middle],
+            *raw_messages[stop:],
+        ]
 
     new_position = start if step < 0 else start + len(lower)
     return _focused(view, _rearrange(view, "history", swap), "history", new_position)
@@ -231,7 +246,7 @@ def _dialect(view: CaseView, section: Section) -> Dialect:
 
 
 def _build(view: CaseView, section: Section, messages: Sequence[ChatMessage]) -> list[JsonObject]:
-    role = {"expected": AGENT, "prompt": USER}.get(section)
+    role = {"expected": AGENT, "prompt": USER}.get(section)  # The history allows both roles.
     if role and any(message.role != role for message in messages):
         raise EvalSetError(f"the {section} section can contain only {role} messages")
     for message in messages:
@@ -246,14 +261,16 @@ def _focused(
     """Return the edited case with the focus on a message, or on the last one if it is gone."""
     turns = view.reread(case).turns(section)
     if not turns:
-        return EditedCase(case, None)
+        return EditedCase(case, focus=None)
     turn = turns[min(position, len(turns) - 1)]
     return EditedCase(case, turn.part_path(part or Part()))
 
 
 def _update_message(view: CaseView, turn: Turn, change: Callable[[Json], Json]) -> JsonObject:
     if turn.section == "expected":
-        return view.response.update(view.raw, lambda raws: update_at(raws, (turn.number,), change))
+        return view.response.update(
+            view.raw, lambda raw_messages: update_at(raw_messages, (turn.number,), change)
+        )
     if turn.dialect is OPENAI_MESSAGES:  # A turn can be several items, or a bare string.
         turns = [each.raw for each in view.input_turns]
         position = len(view.history) if turn.section == "prompt" else turn.number
@@ -278,10 +295,11 @@ def _insert_item(view: CaseView, turn: Turn, key: str, index: int, item: Json) -
 def _rearrange(view: CaseView, section: Section, change: Rearrange) -> JsonObject:
     """Change the list of messages in the history or the expected response."""
     if section == "expected":
-        return view.response.update(view.raw, lambda raws: change(raws or []))
+        return view.response.update(view.raw, lambda raw_messages: change(raw_messages or []))
     prompt = view.prompt.raw if view.prompt else None
     if prompt is None and not view.has_chat_in_inputs:
-        prompt = _build(view, "prompt", [ChatMessage(USER, ("",))])[0]
+        # This case has no chat in its inputs, and a conversation needs a prompt.
+        prompt = _build(view, "prompt", [ChatMessage(USER, texts=("",))])[0]
     return _with_input(view, change([turn.raw for turn in view.history]), prompt)
 
 
@@ -303,6 +321,7 @@ def _with_listed_input(view: CaseView, turns: list[Json]) -> JsonObject:
     if _dialect(view, "history") is OPENAI_MESSAGES:
         messages = flatten_turns(turns)
         is_bare_prompt = len(messages) == 1 and messages[0].get("role") == "user"
+        # A prompt that was stored as a plain string stays one.
         if is_bare_prompt and isinstance(inputs.get("messages"), str):
             messages = messages[0]["content"]
     return {**view.raw, "inputs": {**inputs, "messages": messages}}
@@ -333,7 +352,7 @@ def _regroup(messages: list[Json], old_exchanges: list[Json]) -> list[Json]:
 
 
 def _reusable_exchanges(messages: list[Json], old_exchanges: list[Json]) -> dict[int, Json]:
-    """Index the exchanges that may be kept by the `id()` of their first message."""
+    """Return the exchanges that may be kept. The key is the `id()` of the first message."""
     first_message = messages[0] if messages else None
     reusable = {}
     for position, exchange in enumerate(old_exchanges):

@@ -1,4 +1,4 @@
-"""Converting files: everything is worked out first, and then written together or not at all."""
+"""Converting files: all results are computed first, and then written together or not at all."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -63,7 +63,7 @@ class ConversionPlan(NamedTuple):
         state = self.conversion.state
         nodes = [case.node for case in state.cases]
         # Without a signature, the file is compared once with what was written.
-        on_disk = OnDisk(self.destination.absolute(), state, nodes, UTF8, None)
+        on_disk = OnDisk(self.destination.absolute(), state, nodes, UTF8, signature=None)
         adopt_conversion(self.source, state, on_disk)
 
 
@@ -78,13 +78,13 @@ def plan_conversion(
     original = source.state
     size = 0
 
-    def measure(text: str) -> Node:
+    def count_and_keep(text: str) -> Node:
         nonlocal size
         size += len(text) if text.isascii() else len(text.encode())
         return keep(text)
 
     with errors_in(name), progress_in(name):
-        conversion = convert_set(source, target, destination, measure)
+        conversion = convert_set(source, target, destination, count_and_keep)
     size_error = ""
     try:
         check_size(size)
@@ -101,7 +101,7 @@ def plan_conversion(
 
 
 def write_in_place(plans: Sequence[ConversionPlan]) -> None:
-    """Replace every file, or none. One that changed on disk since it was read stops them all."""
+    """Replace every file. If one has changed on disk since it was read, replace none."""
     for plan in plans:
         plan.source.require_writable()
     replace_together([plan.replacement() for plan in plans if plan.changes_bytes])

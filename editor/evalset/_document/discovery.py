@@ -25,10 +25,10 @@ def open_sets(paths: Iterable[Path]) -> Iterator[FoundSet]:
     """Open each file, and skip the JSON files that are not sets."""
     for path in paths:
         try:
-            yield FoundSet(path, Document.open(path), None)
+            yield FoundSet(path, Document.open(path), error=None)
         except EvalSetError as error:
             if not is_other_json(path, error):
-                yield FoundSet(path, None, error)
+                yield FoundSet(path, document=None, error=error)
 
 
 def is_other_json(path: Path, error: EvalSetError) -> bool:

@@ -17,7 +17,7 @@ from evalset._base.text import numbered_names
 from evalset._document.state import DocumentCase, State, read_state
 from evalset._json.tree import Node
 
-Signature: TypeAlias = tuple[int, int, int]
+Signature: TypeAlias = tuple[int, int, int]  # a file's modification time, size and inode
 DiskChange: TypeAlias = Literal["changed", "deleted"]
 
 
@@ -48,7 +48,7 @@ class OnDisk:
     def with_keys_from(self, earlier: State) -> OnDisk:
         """Give the cases the keys that their ids had in `earlier`, and share unchanged text."""
         by_id: dict[str, list[DocumentCase]] = {}
-        for case in reversed(earlier.cases):
+        for case in reversed(earlier.cases):  # They are reversed so that `pop` gives the first.
             by_id.setdefault(case.id, []).append(case)
         cases = []
         for case in self.state.cases:
@@ -80,7 +80,7 @@ class OnDisk:
     def change(self) -> DiskChange | None:
         """Tell whether the file was changed or deleted.
 
-        It compares content, because some file systems have coarse dates, and `touch` is no change.
+        It compares content, because dates can be imprecise, and `touch` changes only the date.
         """
         with os_errors("read it", self.path):
             if not self.path.is_file():

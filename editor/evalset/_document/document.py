@@ -53,9 +53,9 @@ class Document:
         self.stamper = Stamper()
         self._done: list[UndoStep] = []
         self._undone: list[UndoStep] = []
-        self._open_run: object = None  # The run of typing that can still join the last step.
+        self._open_undo_group: object = None  # Edits in this group still join the last step.
         self._workspace = Workspace(path)
-        self._simulation: tuple[State, JsonObject] | None = None
+        self._cached_simulation: tuple[State, JsonObject] | None = None
 
     @classmethod
     def open(cls, path: Path) -> Document:
@@ -70,7 +70,7 @@ class Document:
         """Open a set that has no file. Error messages call it `name`."""
         with errors_in(name):
             text, encoding = decode_json(data)
-            return cls(read_state(text), None, encoding)
+            return cls(read_state(text), encoding=encoding)
 
     @classmethod
     def from_value(cls, value: JsonObject, path: Path | None = None) -> Document:
@@ -131,10 +131,10 @@ class Document:
 
     def _usual_simulation(self) -> JsonObject:
         """Find the usual simulation. It is cached, since an import asks once for each new case."""
-        if self._simulation is None or self._simulation[0] is not self.state:
+        if self._cached_simulation is None or self._cached_simulation[0] is not self.state:
             latest = [case.node.peek() for case in self.cases[-_SIMULATION_SAMPLE:]]
-            self._simulation = self.state, usual_simulation(latest, self.format)
-        return self._simulation[1]
+            self._cached_simulation = self.state, usual_simulation(latest, self.format)
+        return self._cached_simulation[1]
 
     @property
     def dirty(self) -> bool:
@@ -149,7 +149,7 @@ class Document:
         return saved is None or saved.node is not case.node
 
     def find(self, name_or_id: str) -> DocumentCase:
-        """Find the case with this id, or else this name. Letter case only breaks a tie."""
+        """Find the case with this id, or else this name. If there is none, ignore letter case."""
         for case in self.cases:
             if case.id == name_or_id:
                 return case
@@ -178,18 +178,18 @@ class Document:
         if self.read_only:
             raise EvalSetError("This set was opened with --read-only.")
 
-    def edit(self, title: str, run: object = None) -> AbstractContextManager[Transaction]:
+    def edit(self, title: str, undo_group: object = None) -> AbstractContextManager[Transaction]:
         """Make the block's changes as one undo step. Nothing changes if the block raises.
 
-        Edits in a row with the same `run` are one step, and each starts again from the state
-        before the first. So a field that is typed back to what it was leaves no trace.
+        Consecutive edits with the same `undo_group` are one step, and each starts again from the
+        state before the first. So if a field gets its old text back, the set is unchanged.
         """
         self.require_writable()
-        return self._step(title, run)
+        return self._step(title, undo_group)
 
     @contextmanager
-    def _step(self, title: str, run: object = None) -> Iterator[Transaction]:
-        is_resumed = self.continues(run)
+    def _step(self, title: str, undo_group: object = None) -> Iterator[Transaction]:
+        is_resumed = self.continues(undo_group)
         if is_resumed:
             before, selection_before = self._done[-1].before, self._done[-1].selection_before
         else:
@@ -203,18 +203,18 @@ class Document:
         if self.state is not before:
             self._done.append(UndoStep(title, before, self.state, selection_before, self.selection))
             self._undone.clear()
-            self._open_run = run
+            self._open_undo_group = undo_group
 
     def _switch_to(self, state: State, selection: Selection) -> None:
         self.state = state
         self.selection = selection
-        self._open_run = None
+        self._open_undo_group = None
 
     @contextmanager
     def joining_steps(self) -> Iterator[None]:
         """Make the block's edits one undo step, with the title of the first.
 
-        If the set is saved or reloaded meanwhile, they stay apart, so that undo can stop there.
+        If the set is saved or reloaded meanwhile, they stay separate, so undo can stop there.
         """
         start, saved = len(self._done), self.saved
         yield
@@ -222,16 +222,16 @@ class Document:
         if steps and self.saved is saved:
             joined = steps[0]._replace(after=self.state, selection_after=self.selection)
             self._done[start:] = [joined]
-            self._open_run = None
+            self._open_undo_group = None
 
     @property
     def is_typing(self) -> bool:
         """Whether the last change was made by typing in a field."""
-        return self._open_run is not None
+        return self._open_undo_group is not None
 
-    def continues(self, run: object) -> bool:
-        """Whether an edit of this run would join the last step. A save or other step ends a run."""
-        return run is not None and run is self._open_run
+    def continues(self, undo_group: object) -> bool:
+        """Whether an edit in this group would join the last step. Saving also closes a group."""
+        return undo_group is not None and undo_group is self._open_undo_group
 
     @property
     def can_undo(self) -> bool:
@@ -292,10 +292,10 @@ class Document:
         self.on_disk = OnDisk(absolute, state, nodes, self.encoding, signature_of(status))
         self.path = path
         self.saved = state
-        self._open_run = None
+        self._open_undo_group = None
 
     def require_unchanged(self, path: Path) -> None:
-        """If `path` is the set's own file, it must still match what we last read or wrote."""
+        """Raise if `path` is the set's own file, and changed since we last read or wrote it."""
         if self.on_disk is None or not self.on_disk.is_at(path):
             return
         change = self.on_disk.change()
@@ -311,8 +311,9 @@ class Document:
         with self._step("Reload from disk") as transaction:
             transaction.state = state
             if state.case(self.selection.case) is None:
-                nearest = state.cases[: position + 1]
-                transaction.select(nearest[-1].key if nearest else None)
+                # Select the case that is now at the same position, or else the last one.
+                position = min(position, len(state.cases) - 1)
+                transaction.select(state.cases[position].key if state.cases else None)
         self.on_disk = on_disk
         self.saved = state
         self.encoding = on_disk.encoding
@@ -323,5 +324,6 @@ class Document:
         if not self._undone:
             return
         latest = self._undone[0]
+        # Record the steps as done again, followed by one step that takes them all back.
         back = UndoStep("Undo", latest.after, self.state, latest.selection_after, self.selection)
         self._done += [*reversed(self._undone), back]

@@ -46,6 +46,8 @@ from evalset._model.tool_criteria import with_synced_criteria
 FieldKind: TypeAlias = Literal["line", "text", "json"]
 Reader: TypeAlias = Callable[[], CaseView]
 
+_ASSUMED_DEPTH = 12  # how deep in a case a value may be, if the caller does not know its path
+
 
 class Field(NamedTuple):
     title: str
@@ -72,7 +74,7 @@ class Field(NamedTuple):
 
 
 def checking_held_json(field: Field) -> Field:
-    """Make the JSON in a field's strings as safe to edit as any other JSON.
+    """Return a version of the field that also validates the JSON inside its strings.
 
     A string that holds JSON is edited as that JSON. Inside a larger value it stays a string, and
     must stay valid.
@@ -103,19 +105,19 @@ def type_into(
     document: Document,
     field: Field,
     text: str,
-    run: object = None,
+    undo_group: object = None,
     memo: Memo | None = None,
     unfinished: str | None = None,
 ) -> EvalSetError | None:
     """Make `text` the field's value in the selected case, or else its draft. Returns the error.
 
-    With a draft, the file keeps the value that the field had when this `run` of typing began:
-    a value that was valid only on the way to another is never saved. A form gives its valid
-    part as `text`, and its whole content as the `unfinished` draft.
+    With a draft, the field keeps the value that it had before the first edit in `undo_group`.
+    So a half-typed value is never saved, even if it was valid for a moment. A form gives its
+    valid part as `text`, and its whole content as the `unfinished` draft.
     """
     key, path = field.draft_key(document)
     problem = None
-    with document.edit(f"Edit {field.title}", run) as transaction:
+    with document.edit(f"Edit {field.title}", undo_group) as transaction:
         try:
             value = _apply_text(document, field, transaction.value(key), text, memo)
             transaction.set_value(key, value)
@@ -130,7 +132,7 @@ def problem_with(document: Document, field: Field, text: str) -> EvalSetError | 
     key, _ = field.draft_key(document)
     old = Transaction(document.state, document.selection).value(key)
     try:
-        _apply_text(document, field, old, text, None)
+        _apply_text(document, field, old, text, memo=None)
     except EvalSetError as error:
         return error
     return None
@@ -147,7 +149,7 @@ def _apply_text(document: Document, field: Field, old: Json, text: str, memo: Me
     return with_synced_criteria(old, new, read)
 
 
-def read_json(text: str, old: Json, depth: int = 12) -> Json:
+def read_json(text: str, old: Json, depth: int = _ASSUMED_DEPTH) -> Json:
     """Parse typed JSON that replaces `old`, at most `depth` levels down in a case."""
     value = parse(text, enclosing=CASE_DEPTH + depth)
     if duplicates := find_duplicate_keys(text):
@@ -155,6 +157,7 @@ def read_json(text: str, old: Json, depth: int = 12) -> Json:
         raise error_at(text, first.offset, f'the key "{first.path[-1]}" is there twice')
     if "NaN" in text or "Infinity" in text:
         # These are not JSON, so they are allowed only where the file had them.
+        # Their `repr` is compared, because NaN is not equal to itself.
         for path, item in walk(value):
             if _is_nan_or_infinity(item) and repr(get_at(old, path)) != repr(item):
                 raise error_at(text, offset_in(text, path), f"{item.literal} is not JSON")
@@ -237,11 +240,11 @@ def member_field(view: CaseView, side: Side, key: str) -> Field:
 def behavior_field(view: CaseView) -> Field:
     value = view.behavior.value
     return Field(
-        "expected behaviour",
-        "text",
-        view.behavior.path,
-        value if isinstance(value, str) else "",
-        lambda case, read, new: write_behavior(read(), new),
+        title="expected behaviour",
+        kind="text",
+        path=view.behavior.path,
+        value=value if isinstance(value, str) else "",
+        write=lambda case, read, new: write_behavior(read(), new),
     )
 
 
@@ -251,9 +254,9 @@ def path_field(title: str, kind: FieldKind, case: Json, format: Format, path: Js
     def apply(case: Json, read: Reader, new: Json) -> Json:
         changed = set_at(case, path, new)
         if kind == "json":
-            known = {problem.path for problem in case_problems(case, format)}
+            old_problem_paths = {problem.path for problem in case_problems(case, format)}
             for problem in case_problems(changed, format):
-                if problem.path not in known:
+                if problem.path not in old_problem_paths:
                     raise EvalSetError(f"UiPath would refuse this: {problem.message}")
         return changed
 
@@ -266,9 +269,9 @@ def header_field(title: str, kind: FieldKind, header: Json, key: str) -> Field:
     return Field(
         title,
         kind,
-        (key,),
-        _as_text(header.get(key)),
-        lambda header, read, new: put_after(header, "name", key, new),
+        path=(key,),
+        value=_as_text(header.get(key)),
+        write=lambda header, read, new: put_after(header, "name", key, new),
         in_header=True,
     )
 

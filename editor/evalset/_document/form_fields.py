@@ -9,7 +9,7 @@ from evalset._json.values import Json, JsonObject, get_at
 FormFieldKind: TypeAlias = Literal["string", "integer", "number", "boolean", "choice", "json"]
 
 _SCALARS: tuple[FormFieldKind, ...] = ("string", "integer", "number", "boolean")
-_MAX_DEPTH = 3  # Deeper objects are typed as JSON, which also ends a recursive schema.
+_MAX_DEPTH = 3  # Deeper objects are entered as JSON. This also limits a recursive schema.
 _MAX_REFERENCE_DEPTH = 8
 _KEYS_THAT_GIVE_A_TYPE = {"type", "enum", "const", "properties", "anyOf", "oneOf"}
 
@@ -35,7 +35,7 @@ class FormField(NamedTuple):
 def form_fields(schema: JsonObject | None, value: JsonObject) -> list[FormField]:
     """Make a field for each property of the schema, and then for each other key of the value."""
     root = schema or {}
-    return list(_fields(root, _resolve(root, root), value, (), is_parent_required=True))
+    return list(_fields(root, _resolve(root, root), value, path=(), is_parent_required=True))
 
 
 def _fields(
@@ -47,18 +47,19 @@ def _fields(
 ) -> Iterator[FormField]:
     properties = _object(schema.get("properties"))
     required = _list(schema.get("required"))
-    for key in {**properties, **value}:
+    other_keys = [key for key in value if key not in properties]
+    for key in [*properties, *other_keys]:
         current = value.get(key)
-        inner = _resolve(properties.get(key), root)
-        if not inner.keys() & _KEYS_THAT_GIVE_A_TYPE:
-            inner = schema_of(current) | inner
+        property_schema = _resolve(properties.get(key), root)
+        if not property_schema.keys() & _KEYS_THAT_GIVE_A_TYPE:
+            property_schema = schema_of(current) | property_schema
         is_required = is_parent_required and key in required
-        is_nested = _object(inner.get("properties")) and isinstance(current, dict | None)
+        is_nested = _object(property_schema.get("properties")) and isinstance(current, dict | None)
         if is_nested and len(path) + 1 < _MAX_DEPTH:
-            for field in _fields(root, inner, current or {}, (*path, key), is_required):
+            for field in _fields(root, property_schema, current or {}, (*path, key), is_required):
                 yield field._replace(is_known=field.is_known and key in properties)
         else:
-            field = _field(root, inner, current, (*path, key))
+            field = _field(root, property_schema, current, (*path, key))
             yield field._replace(required=is_required, is_known=key in properties)
 
 
@@ -91,7 +92,7 @@ def _field(root: JsonObject, schema: JsonObject, current: Json, path: tuple[str,
 
 
 def _fits_plain_text(value: Json, kind: FormFieldKind, is_list: bool) -> bool:
-    """Whether a value would survive a round trip through plain text."""
+    """Whether a value stays the same when it is written as plain text and read back."""
     if is_list and isinstance(value, list):
         return all(_is_listable(item, kind) for item in value)
     return not isinstance(value, dict | list)
@@ -114,6 +115,7 @@ def _resolve(schema: Json, root: JsonObject, depth: int = 0) -> JsonObject:
     if isinstance(reference, str):
         start, *steps = reference.split("/")
         if start == "#":
+            # A JSON Pointer writes "/" as "~1", and "~" as "~0".
             path = tuple(step.replace("~1", "/").replace("~0", "~") for step in steps)
             to_merge.append(get_at(root, path))
 

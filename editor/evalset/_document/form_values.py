@@ -75,7 +75,7 @@ def value_of(field: FormField, text: str) -> Json:
     if field.holder:
         return with_held_json(field.holder, read_json(text, held_json(field.holder)))
     if field.kind == "json":
-        return read_json(text, None)
+        return read_json(text, old=None)
     if not field.is_list:
         return _scalar(field, text)
     return [_scalar(field, item) for item in _items(text)]
@@ -136,7 +136,7 @@ def _scalar(field: FormField, text: str) -> Json:
 
 
 def _choice(field: FormField, text: str) -> Json:
-    """Find the one choice that the text names: exactly, in other letter case, or by its start."""
+    """Find the only matching choice. Try the exact text, then any letter case, then a prefix."""
     if field.kind == "boolean":
         choices: JsonObject = _BOOLEANS
     else:

@@ -18,7 +18,7 @@ from evalset._project.agent_output import AgentOutput
 from evalset._project.set_files import may_be_a_set
 from evalset._project.workspace import Workspace
 
-_MAX_AUTO_ATTACHED = 4  # More evaluators than this are a collection to choose from.
+_MAX_AUTO_ATTACHED = 4  # If a project has more evaluators than this, the user must choose.
 _MAX_SIBLINGS = 20
 
 
@@ -50,7 +50,7 @@ def usual_format(path: Path | None) -> Format:
 def new_set(
     path: Path | None, format: Format | None = None, ids: Sequence[str] | None = None
 ) -> Document:
-    """Make an empty set for `path`, by default with the suggested evaluators. Write nothing."""
+    """Make an empty, unsaved set for `path`. By default it has the suggested evaluators."""
     format = format or usual_format(path)
     if ids is None:
         ids = suggest_evaluators(path, format).default_ids
@@ -78,9 +78,8 @@ def suggest_evaluators(path: Path | None, format: Format) -> EvaluatorSuggestion
             [each for each in usable.values() if _can_score_any_case(each, is_chat)]
         )
     best = _most_typical(siblings, format)
-    return EvaluatorSuggestion(
-        [usable[each] for each in dict.fromkeys(best.evaluator_ids)], best.path
-    )
+    ids_without_repeats = dict.fromkeys(best.evaluator_ids)
+    return EvaluatorSuggestion([usable[each] for each in ids_without_repeats], best.path)
 
 
 def _sibling_sets(path: Path, usable_ids: Collection[str]) -> list[_SiblingSet]:

@@ -11,7 +11,8 @@ from evalset._json.limits import CASE_DEPTH, check_limits, limit_risks
 def check_state(state: State, saved: State) -> None:
     """Raise if the set is beyond a limit.
 
-    Only the cases that differ from `saved` are checked, unless one of them is dense.
+    It checks the cases that differ from `saved`. If one of them has very many values for its
+    size, it checks the whole set too.
     """
     if len(state.cases) > MAX_CASES:
         raise EvalSetError(too_many("cases"))

@@ -13,7 +13,10 @@ _NOT_TEXT = GENERATED_KEYS | {"role", "mimeType", "evalSetId", "call_id"}
 
 
 def fuzzy_order(query: str, names: Sequence[str]) -> list[int]:
-    """List the indexes of names with all the query's words, then of those with its letters."""
+    """List the indexes of the names that match the query.
+
+    Names that have all its words come first, and then those that only have its letters in order.
+    """
     return _order(query, list(map(str.casefold, names)), range(len(names)))
 
 
@@ -25,7 +28,9 @@ def _order(query: str, names: Sequence[str], candidates: Sequence[int]) -> list[
         with_words = [index for index in with_words if word in names[index]]
 
     letters = map(re.escape, "".join(words))
-    has_letters_in_order = re.compile("".join(f"[^{letter}]*+{letter}" for letter in letters)).match
+    # For each letter, the pattern skips other characters until it finds that letter.
+    pattern = "".join(f"[^{letter}]*+{letter}" for letter in letters)
+    has_letters_in_order = re.compile(pattern).match
     taken = set(with_words)
     with_letters = [
         index for index in candidates if index not in taken and has_letters_in_order(names[index])
@@ -59,7 +64,10 @@ class CaseSearch:
     def by_text(
         self, query: str, cases: Sequence[DocumentCase], found: list[CaseKey]
     ) -> Iterator[None]:
-        """Add to `found` the other cases that contain every word, yielding after each case."""
+        """Append the cases that contain every word to `found`, unless they are in it already.
+
+        It yields after each case, so that the caller can pause the search.
+        """
         words = query.casefold().split()
         taken = set(found)
         for case in cases:

@@ -66,7 +66,7 @@ def convert_set(
     if destination is not None:
         context = context._replace(file_name=destination.name)
     if problems := header_problems(state.header):
-        raise _error(document, None, problems[0])
+        raise _error(document, case=None, problem=problems[0])
     header = convert_header(state.header, target, context)
     lost: list[tuple[DocumentCase | None, Remark]] = [(None, loss) for loss in header.losses]
 
@@ -102,7 +102,7 @@ def convert_set(
 
     result = replace(state.with_header(header.value), cases=tuple(cases), drafts={})
     if has_dense_case:
-        with _as_conversion_error(document, None, target):
+        with _as_conversion_error(document, case=None, target=target):
             check_limits("".join(result.chunks()))
     return Conversion(result, _with_lines(state, lost))
 
@@ -119,14 +119,14 @@ def _as_conversion_error(
 
 def _has_legacy_attachments(case: DocumentCase) -> bool:
     if "attachments" not in case.node.text and "\\u00" not in case.node.text:
-        return False  # This avoids parsing. The second test is for a key written with escapes.
+        return False  # This avoids parsing. "\u00" could be that key, written with escapes.
     view = read_case(case.node.peek(), "legacy")
     is_migrated = view.input_dialect is LEGACY_MESSAGES
     return is_migrated and any(turn.message.attachments for turn in view.input_turns)
 
 
 def overrides_warning(original: State) -> str | None:
-    """Warn if converting this set stops `--input-overrides` from reaching its attachments.
+    """Return a warning if `--input-overrides` would ignore the attachments after converting.
 
     The SDK overrides attachments only while it migrates a set.
     """
@@ -151,6 +151,7 @@ def save_converted(
     gained_file_name = "fileName" in state.header and "fileName" not in document.state.header
     if path and gained_file_name:
         state = state.with_header({**state.header, "fileName": path.name})
+    # Save through a second document, so that the open one is unchanged if saving fails.
     converted = Document(state, document.path, UTF8)
     converted.saved = document.saved
     converted.on_disk = document.on_disk

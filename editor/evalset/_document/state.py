@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 
 from evalset._base.errors import EvalSetError, error_at
 from evalset._json.parse import parse, syntax_errors
-from evalset._json.patch import Margin, gaps_for, patch
+from evalset._json.patch import Margin, gaps_for, outer_gaps, patch
 from evalset._json.style import Style, detect_style
 from evalset._json.tree import Node, Parts, read_node, skip_space, split
 from evalset._json.values import JsonObject, JsonPath
@@ -22,9 +22,10 @@ DraftKey: TypeAlias = tuple[CaseKey | None, JsonPath]  # The key is None for a d
 
 MAX_CASES = 200_000
 
-_keys = count(1)
-_SKIMMER = json.JSONDecoder()  # Only ids and names are kept, so number literals do not matter.
-_NO_CASES = Parts("[]", ("",), (), (), ())
+_case_keys = count(1)
+# This decoder forgets how numbers were spelled. That is safe, since only ids and names are kept.
+_FAST_DECODER = json.JSONDecoder()
+_NO_CASES = Parts("[]", gaps=("",), labels=(), keys=(), children=())
 
 
 class NotASetError(EvalSetError):
@@ -43,10 +44,11 @@ class DocumentCase(NamedTuple):
 
     @classmethod
     def new(cls, node: Node) -> DocumentCase:
-        return cls(next(_keys), node, None, case_id(node.value), case_name(node.value))
+        value = node.value
+        return cls(next(_case_keys), node, origin=None, id=case_id(value), name=case_name(value))
 
     def with_node(self, node: Node) -> DocumentCase:
-        """Return this case with other content. It keeps its key."""
+        """Return a copy of this case that has another node. It keeps its key and origin."""
         return DocumentCase(self.key, node, self.origin, case_id(node.value), case_name(node.value))
 
     def has_same_text(self, other: DocumentCase) -> bool:
@@ -65,7 +67,7 @@ class State:
     case_list: Parts  # that list as it was read, for its spacing
     cases: tuple[DocumentCase, ...]
     drafts: Mapping[DraftKey, str] = field(default_factory=dict)
-    is_recoded: bool = False  # Save it as plain UTF-8, whatever the file's encoding was.
+    is_recoded: bool = False  # If True, it is saved as plain UTF-8, not in the file's encoding.
     # This is filled on demand, and shared by revisions whose cases are in the same order.
     _positions: dict[CaseKey, int] = field(default_factory=dict)
 
@@ -80,7 +82,7 @@ class State:
 
     def position(self, key: CaseKey | None) -> int | None:
         if not self._positions:
-            self._positions.update((case.key, at) for at, case in enumerate(self.cases))
+            self._positions.update((case.key, index) for index, case in enumerate(self.cases))
         return None if key is None else self._positions.get(key)
 
     def case(self, key: CaseKey | None) -> DocumentCase | None:
@@ -98,9 +100,11 @@ class State:
     def case_margin(self) -> Margin:
         """The style and indent of the cases in the file."""
         _, _, margin = self._case_list_place()
-        gap = gaps_for(self.case_list, [None], margin)[0]
-        spans_lines = any("\n" in node.text for node in self.case_list.children[:1])
-        return margin if "\n" not in gap and spans_lines else margin.after(gap)
+        first_gap, _ = outer_gaps(self.case_list, margin)
+        nodes = self.case_list.children
+        if nodes and "\n" not in first_gap and "\n" in nodes[0].text:
+            return margin  # In `[{` a case shares the list's line, but still spans several lines.
+        return margin.after(first_gap)
 
     def root(self, nodes: Sequence[Node] | None = None) -> Node:
         """Build the whole set, with `nodes` as its cases if they are given."""
@@ -109,10 +113,11 @@ class State:
             return self.frame
         frame, position, margin = self._case_list_place()
         old_count = len(self.case_list.children)
-        sources = [index if index < old_count else None for index in range(len(children))]
-        gaps = gaps_for(self.case_list, sources, margin)
+        # The spacing belongs to a position in the list, so it does not move with a case.
+        old_positions = [index if index < old_count else None for index in range(len(children))]
+        gaps = gaps_for(self.case_list, old_positions, margin)
         members = list(frame.children)
-        members[position] = Node(Parts("[]", gaps, (), (), children))
+        members[position] = Node(Parts("[]", gaps, labels=(), keys=(), children=children))
         return Node(frame._replace(children=tuple(members)))
 
     def chunks(self, nodes: Sequence[Node] | None = None) -> Iterator[str]:
@@ -123,6 +128,7 @@ class State:
     def _case_list_place(self) -> tuple[Parts, int, Margin]:
         """Return the frame's parts, and the position and margin of the list of cases in them."""
         margin = Margin(self.style)
+        # The patch adds the list if the set has none.
         parts = patch(self.frame, {**self.header, CASES_KEY: []}, margin).parts
         assert parts is not None
         position = parts.position(CASES_KEY)
@@ -131,6 +137,7 @@ class State:
 
 
 def too_many(items: str) -> str:
+    """Return the message for a set that has too many `items`, such as "cases"."""
     return f"it has more {items} than the limit of {MAX_CASES:,}; split it"
 
 
@@ -141,26 +148,16 @@ def read_state(text: str) -> State:
         raise NotASetError(why_not_a_set(parse(text)))
     # The key of the cases can be written twice, and then only its last value counts.
     case_lists: dict[Node, tuple[Parts, list[DocumentCase]]] = {}
-    cases: list[DocumentCase] = []
     case_numbers, key_numbers = count(1), count(1)
-
-    def read_case(offset: int, index: str | int) -> tuple[Node, int]:
-        if next(case_numbers) > MAX_CASES:
-            raise error_at(text, offset, too_many("cases"))
-        value, end = _SKIMMER.raw_decode(text, offset)
-        node = Node(text[offset:end])
-        cases.append(DocumentCase(next(_keys), node, node, case_id(value), case_name(value)))
-        return node, end
 
     def read_member(offset: int, key: str | int) -> tuple[Node, int]:
         if next(key_numbers) > MAX_CASES:
             raise error_at(text, offset, too_many("top-level keys"))
         if key != CASES_KEY or not text.startswith("[", offset):
             return read_node(text, offset)
-        cases.clear()
-        case_list, end = split(text, offset, read_case)
+        case_list, cases, end = _read_case_list(text, offset, case_numbers)
         node = Node(case_list)
-        case_lists[node] = (case_list, cases.copy())
+        case_lists[node] = (case_list, cases)
         return node, end
 
     with syntax_errors(text):
@@ -177,8 +174,26 @@ def read_state(text: str) -> State:
     else:
         case_list, cases = _NO_CASES, []
     frame_text = Node(parts._replace(children=tuple(members))).text
-    frame = Node(frame_text)
+    frame = Node(frame_text)  # Unlike a node made of parts, this one has its text ready.
     if reason := why_not_a_set(frame.value):
         raise NotASetError(reason)
     padding = (text[:start], text[end:])
     return State(detect_style(text), padding, frame, case_list, tuple(cases))
+
+
+def _read_case_list(
+    text: str, start: int, case_numbers: Iterator[int]
+) -> tuple[Parts, list[DocumentCase], int]:
+    """Read the list of cases at `start`. Return its parts, its cases and the offset of its end."""
+    cases = []
+
+    def read_case(offset: int, index: str | int) -> tuple[Node, int]:
+        if next(case_numbers) > MAX_CASES:
+            raise error_at(text, offset, too_many("cases"))
+        value, end = _FAST_DECODER.raw_decode(text, offset)
+        node = origin = Node(text[offset:end])
+        cases.append(DocumentCase(next(_case_keys), node, origin, case_id(value), case_name(value)))
+        return node, end
+
+    parts, end = split(text, start, read_case)
+    return parts, cases, end

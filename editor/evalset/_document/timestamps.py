@@ -11,7 +11,8 @@ from evalset._model.stamps import now
 
 class Stamper:
     def __init__(self) -> None:
-        # A case keeps its stamp from save to save until it changes again.
+        # This has each case's node before and after stamping. A case keeps that stamp from save
+        # to save until it changes again.
         self._last: dict[CaseKey, tuple[Node, Node]] = {}
 
     def stamp(self, state: State) -> list[Node]:
@@ -23,8 +24,8 @@ class Stamper:
 
     def as_last_stamped(self, case: DocumentCase) -> Node:
         """Return the case with the stamp that it was saved with, if it has not changed since."""
-        content, stamped = self._last.get(case.key, (None, case.node))
-        return stamped if content is case.node else case.node
+        unstamped, stamped = self._last.get(case.key, (None, case.node))
+        return stamped if unstamped is case.node else case.node
 
     def _stamped(self, case: DocumentCase, state: State) -> Node:
         node, origin = case.node, case.origin
@@ -38,8 +39,8 @@ class Stamper:
             return node
         if origin and get_at(origin.value, (key,)) != value[key]:
             return node  # The user set the stamp by hand.
-        last_content, stamped = self._last.get(case.key, (None, node))
-        if last_content is None or last_content.text != node.text:
+        last_unstamped, stamped = self._last.get(case.key, (None, node))
+        if last_unstamped is None or last_unstamped.text != node.text:
             stamped = patch(node, {**value, key: now()}, state.case_margin)
         self._last[case.key] = (node, stamped)
         return stamped

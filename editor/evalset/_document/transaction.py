@@ -46,10 +46,10 @@ class Transaction:
             assert position is not None
             cases = (*state.cases[:position], case.with_node(node), *state.cases[position + 1 :])
             self.state = replace(state, cases=cases)
-        self._follow_drafts(key, old, value)
+        self._update_draft_paths(key, old, value)
 
     def edit_case(self, key: CaseKey, value: Json, read: Callable[[Json], CaseView]) -> None:
-        """Give a case a new value, and let the criteria that repeat its expected answer follow."""
+        """Give a case a new value, and update the criteria that repeat its expected answer."""
         self.set_value(key, with_synced_criteria(self.value(key), value, read))
 
     def set_values(self, values: Mapping[CaseKey, Json]) -> None:
@@ -64,13 +64,14 @@ class Transaction:
                 changed[key] = case.with_node(node)
         if not changed:
             return
-        old_with_drafts = {
+        # Only the cases that have drafts need their old values.
+        old_values = {
             key: self.value(key) for key, _ in state.drafts if key is not None and key in changed
         }
         cases = tuple(changed.get(case.key, case) for case in state.cases)
         self.state = replace(state, cases=cases)
-        for key, old in old_with_drafts.items():
-            self._follow_drafts(key, old, values[key])
+        for key, old in old_values.items():
+            self._update_draft_paths(key, old, values[key])
 
     def insert(self, position: int, *values: Json) -> list[CaseKey]:
         margin, cases = self.state.case_margin, self.state.cases
@@ -92,7 +93,7 @@ class Transaction:
         self.state = self.state.with_cases(cases)
 
     def set_draft(self, key: CaseKey | None, path: JsonPath, text: str | None) -> None:
-        """Keep text that is not yet a valid value beside the document. None discards it."""
+        """Keep text that is not yet a valid value as a draft. None discards the draft."""
         drafts = dict(self.state.drafts)
         drafts.pop((key, path), None)
         if text is not None:
@@ -112,7 +113,7 @@ class Transaction:
         if drafts != self.state.drafts:
             self.state = replace(self.state, drafts=drafts)
 
-    def _follow_drafts(self, key: CaseKey, old: Json, new: Json) -> None:
+    def _update_draft_paths(self, key: CaseKey, old: Json, new: Json) -> None:
         """Keep each draft of an edited case with its field, which may have moved or be gone."""
         drafts = {}
         for (case, path), text in self.state.drafts.items():
@@ -132,7 +133,7 @@ def _path_after_edit(path: JsonPath, old: Json, new: Json) -> JsonPath | None:
     # Follow the innermost list item on the path. An edit in the editor keeps it the same object.
     item_depth = list_depths[-1] + 1
     item_path, inner_path = path[:item_depth], path[item_depth:]
-    section = path[:2]
+    section = path[:2]  # The item is looked for only here, as in ("inputs", "messages").
     item = get_at(old, item_path)
     if get_at(new, item_path) is item:
         return path

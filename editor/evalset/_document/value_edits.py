@@ -60,7 +60,7 @@ def _with_hidden_member(new: Json, stored: JsonObject, key: str) -> JsonObject:
 
 
 def _is_overwritten(view: CaseView, side: Side) -> bool:
-    """Whether the SDK writes this side's messages, from the fields of a legacy conversation."""
+    """Whether the SDK overwrites this side's messages with those of a legacy conversation."""
     if side == "inputs":
         return view.input_dialect is LEGACY_MESSAGES
     return view.has_legacy_response
@@ -88,6 +88,6 @@ def write_behavior(view: CaseView, text: str) -> JsonObject:
 def unify(view: CaseView, copies: Copies) -> JsonObject:
     """Give every evaluator the shown copy of the response, output or behaviour."""
     all_shown = copies._replace(shown=list(chain.from_iterable(copies.groups)))
-    if copies is view.output:
+    if copies is view.output:  # `set_side` keeps the messages that are inside each output.
         return set_side(view._replace(output=all_shown), "output", copies.value)
     return all_shown.update(view.raw, lambda _: copies.value)

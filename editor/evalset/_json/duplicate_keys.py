@@ -38,7 +38,7 @@ def find_duplicate_keys(text: str) -> list[DuplicateKey]:
         STRICT_DECODER.decode(text)
     except DuplicateKeyError:
         leading_space = len(text) - len(text.lstrip())
-        return list(_duplicates(Node(text.strip()), (), leading_space))
+        return list(_duplicates(Node(text.strip()), path=(), offset=leading_space))
     return []
 
 

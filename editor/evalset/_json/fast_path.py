@@ -47,6 +47,7 @@ def write_plain(value: Json, style: Style, indent: str) -> str:
             data = to_json(value, indent=len(style.unit))
         except ValueError:  # a lone surrogate, or deep nesting
             return write(value, style, indent)
+        # `to_json` does not escape DEL (0x7F) or non-ASCII characters, as `ascii_only` requires.
         if not style.ascii_only or (data.isascii() and b"\x7f" not in data):
             return data.replace(b"\n", (style.newline + indent).encode()).decode()
     return write(value, style, indent)

@@ -16,10 +16,10 @@ MAX_VALUES = 2_000_000
 CHARACTERS_PER_VALUE = 6
 
 _PIECE_LENGTH = 1 << 18
-_IRRELEVANT = bytes(set(range(256)) - set(b'"[]{},'))
+_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
 _STARTS_NO_VALUE = bytes(set(range(256)) - set(b"[{,"))
 _OPEN, _CLOSE = b"\x01", b"\xff"  # as signed bytes, the change in depth
-_AS_STEPS = bytes.maketrans(b"[{]}", 2 * _OPEN + 2 * _CLOSE)
+_BRACKETS_TO_DEPTH_CHANGES = bytes.maketrans(b"[{]}", 2 * _OPEN + 2 * _CLOSE)
 _TOKEN = re.compile(r'\\[\\"]|["\[\]{}]')
 
 
@@ -36,19 +36,20 @@ def check_limits(text: str, enclosing: int = 0) -> None:
     values = values_in_case = 0
     while start < len(text):
         piece = _piece_at(text, start)
-        between_quotes = _skeleton(piece).split(b'"')
+        between_quotes = _structure_of(piece).split(b'"')
         first_outside_string = 1 if in_string else 0
         marks = b"".join(between_quotes[first_outside_string::2])
 
-        steps = marks.replace(b",", b"")
+        depth_changes = marks.replace(b",", b"")
         # For speed, skip the two innermost levels. They matter only close to the limit.
-        outer_steps = steps.replace(_OPEN + _CLOSE, b"").replace(_OPEN + _CLOSE, b"")
-        depths = _depths(outer_steps, depth)
-        if max(depths) + 2 > MAX_DEPTH and max(_depths(steps, depth)) > MAX_DEPTH:
+        outer_changes = depth_changes.replace(_OPEN + _CLOSE, b"").replace(_OPEN + _CLOSE, b"")
+        depths = _depths(outer_changes, depth)
+        if max(depths) + 2 > MAX_DEPTH and max(_depths(depth_changes, depth)) > MAX_DEPTH:
             offset = start + _first_too_deep(piece, depth, in_string)
             raise error_at(text, offset, f"it is nested deeper than the limit of {MAX_DEPTH}")
 
-        added = len(marks) - steps.count(_CLOSE)  # a value follows each comma and open bracket
+        # A value follows each comma and open bracket.
+        added = len(marks) - depth_changes.count(_CLOSE)
         values += added
         if min(depths) <= CASE_DEPTH:  # a case starts or ends in this piece
             values_in_case = 0
@@ -80,7 +81,7 @@ class LimitRisks(NamedTuple):
     """The limits that a case might break. Only the slower `check_limits` can tell for sure."""
 
     is_deep: bool
-    is_dense: bool  # only a dense case can take a set over the limits on values
+    is_dense: bool  # it has so many values for its size that the set may have too many
 
 
 def limit_risks(case_text: str) -> LimitRisks:
@@ -92,16 +93,19 @@ def limit_risks(case_text: str) -> LimitRisks:
     )
 
 
-def _skeleton(piece: str) -> bytes:
-    """Keep only the brackets, the commas, and the quotes that have a bracket or comma between."""
+def _structure_of(piece: str) -> bytes:
+    """Reduce the text to its brackets, commas and quotes. Brackets become depth changes.
+
+    Two quotes with no bracket or comma between them are removed too.
+    """
     data = piece.encode("latin-1", "replace")
     if b"\\" in data:
         data = re.sub(rb'\\[\\"]', b"", data)
-    return data.translate(_AS_STEPS, _IRRELEVANT).replace(b'""', b"")
+    return data.translate(_BRACKETS_TO_DEPTH_CHANGES, _NOT_STRUCTURE).replace(b'""', b"")
 
 
-def _depths(steps: bytes, start: int) -> list[int]:
-    return list(accumulate(array("b", steps), initial=start))
+def _depths(depth_changes: bytes, start: int) -> list[int]:
+    return list(accumulate(array("b", depth_changes), initial=start))
 
 
 def _first_too_deep(piece: str, depth: int, in_string: bool) -> int:

@@ -38,7 +38,7 @@ def syntax_errors(text: str, enclosing: int = 0) -> Iterator[None]:
         raise EvalSetError("the JSON is nested too deeply") from None
     except MemoryError:
         raise EvalSetError("there is not enough memory to read it") from None
-    except ValueError:
+    except ValueError:  # Python refuses to read a whole number that has too many digits.
         raise explain_long_number(text) from None
 
 
@@ -63,15 +63,15 @@ _PLAIN_WORDS = {
     "Invalid \\uXXXX escape": "\\u needs four hex digits; write \\\\ for a backslash",
     "Extra data": "there is more text after the end",
 }
-_CURLY = "“”„‟‘’＂"
-_CURLY_QUOTE = 'a curly quote; write a straight one (")'
+_CURLY_QUOTES = "“”„‟‘’＂"
+_CURLY_QUOTE_CAUSE = 'a curly quote; write a straight one (")'
 _CONFLICT_MARKER = r"(?m)^(<{7}|={7}|>{7}|\|{7})( |\r?$)"
-_CONFLICT = "a git conflict marker; finish the merge first"
+_CONFLICT_CAUSE = "a git conflict marker; finish the merge first"
 # Each key is a pattern for the text at which the decoder stopped, outside a string.
 _CAUSES = {
-    _CONFLICT_MARKER: _CONFLICT,
+    _CONFLICT_MARKER: _CONFLICT_CAUSE,
     r"//|/\*|#": "a comment, which JSON does not allow; remove it",
-    f"[{_CURLY}]": _CURLY_QUOTE,
+    f"[{_CURLY_QUOTES}]": _CURLY_QUOTE_CAUSE,
     "'": 'a single quote; write a double one (")',
     r"(True|False|None)\b": "a Python word; write true, false or null",
     "```": "a Markdown code fence; remove that line",
@@ -79,7 +79,7 @@ _CAUSES = {
 }
 _UNFINISHED_WORD = r"t(ru?)?|f(a(ls?)?)?|n(ul?)?|-|\.|[eE][-+]?|\\?u[0-9a-fA-F]{0,4}"
 _SPACE = " \t\r\n"
-_NEAR = 2000  # how far back to look for a cause
+_LOOK_BACK = 2000  # how far back to look for a cause
 
 
 def explain(text: str, error: json.JSONDecodeError) -> EvalSetError:
@@ -110,28 +110,28 @@ def _cause(text: str, error: json.JSONDecodeError, end: int) -> tuple[int, str]:
     if "<<<<<<<" in text:
         marker = re.search(_CONFLICT_MARKER, text)
         if marker:
-            return marker.start(), _CONFLICT
+            return marker.start(), _CONFLICT_CAUSE
     if message.startswith("Unterminated"):
         curly = _closing_curly_quote(text, end)
         if curly is not None and curly > at:
-            return curly, _CURLY_QUOTE
+            return curly, _CURLY_QUOTE_CAUSE
         return at, "this string is never closed, as if the text were cut off"
     is_unfinished = at >= end or re.compile(_UNFINISHED_WORD).fullmatch(text, at, end)
     if is_unfinished and message != "Extra data":
         return end, "it ends too early, as if cut off"
-    if not message.startswith("Invalid"):
+    if not message.startswith("Invalid"):  # the decoder says "Invalid" only inside a string
         found = _cause_outside_strings(text, at, message)
         if found:
             return found
     curly = _closing_curly_quote(text, at)
     if curly is not None:
-        return curly, _CURLY_QUOTE
+        return curly, _CURLY_QUOTE_CAUSE
     return at, _PLAIN_WORDS.get(message, message)
 
 
 def _cause_outside_strings(text: str, at: int, message: str) -> tuple[int, str] | None:
     character = text[at]
-    before = text[max(at - _NEAR, 0) : at].rstrip(_SPACE)
+    before = text[max(at - _LOOK_BACK, 0) : at].rstrip(_SPACE)
     # From Python 3.13 the decoder stops at the comma, and before that at the bracket.
     if "trailing comma" in message or (character in "]}" and before.endswith(",")):
         return text.rfind(",", 0, at + 1), "a trailing comma; remove it"
@@ -148,7 +148,7 @@ def _cause_outside_strings(text: str, at: int, message: str) -> tuple[int, str] 
 
 def _closing_curly_quote(text: str, at: int) -> int | None:
     """Find a curly quote that was meant to close the string that continues until `at`."""
-    pattern = re.compile(rf'[{_CURLY}][\s\]}}]*([:,][\s\[{{]*([^"\s]+,\s*)?"?)?\Z')
+    pattern = re.compile(rf'[{_CURLY_QUOTES}][\s\]}}]*([:,][\s\[{{]*([^"\s]+,\s*)?"?)?\Z')
     found = pattern.search(text, max(at - 200, 0), at)
     return found.start() if found else None
 

@@ -17,6 +17,7 @@ class Spool:
         self._file: IO[bytes] | None = None
 
     def keep(self, text: str) -> Node:
+        """Store the text, and return a node that reads it."""
         self._memory_left -= len(text)
         if self._memory_left >= 0:
             return Node(text)

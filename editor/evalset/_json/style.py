@@ -8,7 +8,8 @@ from typing import NamedTuple
 _SAMPLE_LENGTH = 1 << 16
 _INDENT = re.compile(r"\n([ \t]*)[^\s\]}]")
 _STRING = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"?')
-# A lone surrogate has to be escaped in any style, so only whole characters are evidence.
+# Group 1 matches the escape of a whole non-ASCII character. A lone surrogate is escaped in every
+# style, so it says nothing about this one.
 _ESCAPED_CHARACTER = re.compile(
     r"\\\\|(\\u(?:(?!00[0-7]|[dD][89a-fA-F])|[dD][89abAB]..\\u[dD][c-fC-F]))"
 )
@@ -30,6 +31,7 @@ INLINE = PRETTY.inline()
 
 
 def detect_style(text: str) -> Style:
+    # Empty the strings, so that their text is not mistaken for spacing.
     sample = _STRING.sub('""', text[:_SAMPLE_LENGTH]).strip()
     first_colon = re.search(r'"( ?: {0,2})', sample)
     colon = first_colon[1] if first_colon else ": "
@@ -37,7 +39,7 @@ def detect_style(text: str) -> Style:
     ascii_only = _escapes_non_ascii(text)
     indents = _INDENT.findall(sample)
     if not indents:
-        return Style("", PRETTY.unit, colon, comma, ascii_only)
+        return Style(newline="", colon=colon, comma=comma, ascii_only=ascii_only)
     newline = "\r\n" if "\r\n" in sample else "\n"
     return Style(newline, _indent_unit(indents), colon, comma, ascii_only)
 
@@ -45,7 +47,7 @@ def detect_style(text: str) -> Style:
 def _escapes_non_ascii(text: str) -> bool:
     return (
         text.isascii()
-        and "\\" in text  # much faster to rule out than the next test
+        and "\\" in text  # this search is much faster than the next one
         and "\\u" in text
         and any(escape[1] for escape in _ESCAPED_CHARACTER.finditer(text))
     )

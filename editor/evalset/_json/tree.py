@@ -19,7 +19,7 @@ _SPACE = re.compile(r"[ \t\r\n]*")
 _GAP = re.compile(r"[ \t\r\n]*(,[ \t\r\n]*)?")
 _COLON = re.compile(r"[ \t\r\n]*:[ \t\r\n]*")
 _UNREAD = object()
-_TEXT = attrgetter("text")
+_text_of = attrgetter("text")
 _PIECES_IN_A_CHUNK = 32
 
 
@@ -50,11 +50,11 @@ class Parts(NamedTuple):
 class Node:
     """One JSON value and its exact text. It is made from text, or from parts after an edit."""
 
-    __slots__ = ("_source", "_split", "_value")
+    __slots__ = ("_parts", "_source", "_value")
 
     def __init__(self, source: str | Parts, value: Json = _UNREAD) -> None:
         self._source = source
-        self._split = None if isinstance(source, str) else source
+        self._parts = None if isinstance(source, str) else source
         self._value = value
 
     @property
@@ -74,7 +74,7 @@ class Node:
     @property
     def parts(self) -> Parts | None:
         """The split list or object, or None for a string, number, boolean or null."""
-        if self._split is None and self.text[0] in "[{":
+        if self._parts is None and self.text[0] in "[{":
             text, whole = self.text, self.value
             parts, _ = split(text, 0, lambda start, _: read_node(text, start))
             # Children share the parent's values, so that an edit can compare them by identity.
@@ -82,8 +82,8 @@ class Node:
             by_step = dict(zip(steps, parts.children, strict=True))  # drops hidden duplicates
             for step, child in by_step.items():
                 child._value = whole[step]
-            self._split = parts
-        return self._split
+            self._parts = parts
+        return self._parts
 
     def chunks(self) -> Iterator[str]:
         """Yield the text in pieces, so that a large set need not be joined in memory."""
@@ -97,7 +97,8 @@ class Node:
                 yield gap + label
                 yield from child.chunks()
         else:
-            texts = map(_TEXT, source.children)
+            # A list can have very many children, so join them in batches, without a Python loop.
+            texts = map(_text_of, source.children)
             pieces = chain.from_iterable(zip(source.gaps, texts, strict=False))
             while batch := "".join(islice(pieces, _PIECES_IN_A_CHUNK)):
                 yield batch

@@ -13,7 +13,7 @@ _ONE_CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|.",
 
 
 class Verbatim(str):
-    """Text that is written without quotes. It puts a note in JSON that is only for display."""
+    """Text that is written without quotes. Use it for a note in JSON that is only displayed."""
 
 
 def write(value: Json, style: Style = PRETTY, indent: str = "") -> str:
@@ -22,10 +22,11 @@ def write(value: Json, style: Style = PRETTY, indent: str = "") -> str:
     colon = style.colon
     unit = style.unit if style.newline else ""
 
-    def text_of(item: Json, margin: str) -> str:
+    def text_of(item: Json, line_start: str) -> str:
+        """Write one value. `line_start` is a line break and its indent, or empty for one line."""
         if type(item) is str:
             return quote(item)
-        inner = margin + unit
+        inner = line_start + unit
         if isinstance(item, dict):
             brackets = "{}"
             entries = [quote(key) + colon + text_of(child, inner) for key, child in item.items()]
@@ -41,10 +42,10 @@ def write(value: Json, style: Style = PRETTY, indent: str = "") -> str:
         if not entries:
             return brackets
         between = "," + inner if inner else style.comma
-        return f"{brackets[0]}{inner}{between.join(entries)}{margin}{brackets[1]}"
+        return f"{brackets[0]}{inner}{between.join(entries)}{line_start}{brackets[1]}"
 
-    first_margin = style.newline + indent if style.newline else ""
-    return escape_surrogates(text_of(value, first_margin))
+    line_start = style.newline + indent if style.newline else ""
+    return escape_surrogates(text_of(value, line_start))
 
 
 def text_or_json(value: Json) -> str:
@@ -63,7 +64,10 @@ def rewrite_string(old_text: str, old: str, new: str, style: Style) -> str:
     """Write `new`, keeping the escapes of `old_text` in the unchanged prefix and suffix."""
     if old_text == write(old, style):
         return write(new, style)
+    # The three parts are joined inside one pair of quotes, so [1:-1] removes their own.
     spellings = _ONE_CHARACTER.findall(old_text[1:-1])
-    start, end = common_affixes(old, new)
-    middle = write(new[start : len(new) - end], style)[1:-1]
-    return "".join(['"', *spellings[:start], middle, *spellings[len(old) - end :], '"'])
+    prefix_length, suffix_length = common_affixes(old, new)
+    prefix = spellings[:prefix_length]
+    middle = write(new[prefix_length : len(new) - suffix_length], style)[1:-1]
+    suffix = spellings[len(old) - suffix_length :]
+    return "".join(['"', *prefix, middle, *suffix, '"'])

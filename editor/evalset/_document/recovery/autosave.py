@@ -15,8 +15,8 @@ from evalset._document.state import State
 if TYPE_CHECKING:
     from evalset._document.recovery.recorder import Recorder
 
-_PAUSE = 0.4  # seconds between writes
-_RETRY = 5.0  # seconds before a failed write is tried again
+_PAUSE_SECONDS = 0.4  # between writes
+_RETRY_SECONDS = 5.0  # before a failed write is tried again
 _LOCK_TIMEOUT = 20.0
 
 
@@ -30,9 +30,8 @@ class Autosave:
 
     def __init__(self, document: Document) -> None:
         self.error: str | None = None  # why the last write failed
-        self.on_error: Callable[[], object] = lambda: (
-            None
-        )  # Any thread calls it when `error` changes.
+        # This is called when `error` changes. The call can come from any thread.
+        self.on_error: Callable[[], object] = lambda: None
         self._document = document
         self._discarded: State | None = None
         self._wanted: _Unsaved | None = None
@@ -51,10 +50,11 @@ class Autosave:
         return self._written is not None
 
     def owns(self, name: str) -> bool:
+        """Whether this editor writes the recovery file that has this name."""
         return self._file is not None and self._file.path.name == name
 
     def schedule(self) -> None:
-        """Call after anything may have changed. It returns at once."""
+        """Ask the thread to update the file, without waiting. Call it after any change."""
         if not self._update_wanted() or self._is_closed:
             return
         if self._thread is None:
@@ -65,7 +65,7 @@ class Autosave:
             self._skip_pause.set()
 
     def discard_edits(self) -> None:
-        """The user chose to lose the edits as they are now. Any later edit is kept again."""
+        """Stop keeping the current edits, as the user chose. A later edit is kept again."""
         self._discarded = self._document.state
 
     def cancel_discard(self) -> None:
@@ -87,7 +87,7 @@ class Autosave:
             self._file.release()
 
     def _update_wanted(self) -> bool:
-        """Work out what the recovery file should have now, and return whether that changed."""
+        """Decide what the recovery file should have now, and return whether that changed."""
         document, before = self._document, self._wanted
         if document.on_disk and document.dirty and document.state is not self._discarded:
             self._wanted = _Unsaved(document.state, document.on_disk)
@@ -97,8 +97,8 @@ class Autosave:
 
     def _run(self) -> None:
         while not self._is_closed:
-            self._has_work.wait(_RETRY if self.error else None)
-            self._skip_pause.wait(_PAUSE)
+            self._has_work.wait(_RETRY_SECONDS if self.error else None)
+            self._skip_pause.wait(_PAUSE_SECONDS)
             self._has_work.clear()
             self._skip_pause.clear()
             self._write()
@@ -110,7 +110,7 @@ class Autosave:
         try:
             wanted = self._wanted  # Read it once, since the UI thread can change it.
             if wanted != self._written and not self._is_closed:
-                self._replace(wanted)
+                self._replace_file(wanted)
                 self._written = wanted
         except EvalSetError as error:
             failure = str(error)
@@ -122,7 +122,7 @@ class Autosave:
             self.error = failure
             self.on_error()
 
-    def _replace(self, wanted: _Unsaved | None) -> None:
+    def _replace_file(self, wanted: _Unsaved | None) -> None:
         has_moved = wanted and self._written and wanted.on_disk.path != self._written.on_disk.path
         if self._file is not None and (wanted is None or has_moved):
             self._file.delete()

@@ -74,7 +74,7 @@ def read_record(path: Path) -> Record:
 
 
 def describe_edits(record: Record) -> str:
-    """Sum up the recorded edits, as in "2 cases edited, 1 draft"."""
+    """Summarize the recorded edits, as in "2 cases edited, 1 draft"."""
     cases, header = record["cases"], record["header"]
     added = sum(entry["base"] is None for entry in cases)
     amounts = {"edited": len(cases) - added, "added": added, "deleted": len(record["removed"])}

@@ -18,7 +18,7 @@ def digest(node: Node) -> str:
 
 
 class Recorder:
-    """Makes the content of recovery files. It reads only immutable values, so any thread can.
+    """Makes the content of recovery files. Any thread can use it: it reads immutable values.
 
     It remembers each case's bytes, so typing stays cheap after an edit to thousands of cases.
     """
@@ -37,8 +37,10 @@ class Recorder:
         for (key, path), text in state.drafts.items():
             drafts.setdefault(key, []).append({"path": list(path), "text": text})
         edited = self._edited_in_place(state)
-        record = self._without_cases(state, drafts.get(None, []), is_in_place=edited is not None)
-        yield json.dumps(record).removesuffix("]}").encode()  # This leaves "cases" open.
+        record = self._record_without_cases(
+            state, drafts.get(None, []), is_in_place=edited is not None
+        )
+        yield json.dumps(record).removesuffix("]}").encode()  # The cases follow inside "[".
 
         positions: Iterable[int] = range(len(state.cases))
         if edited is not None:
@@ -66,7 +68,7 @@ class Recorder:
             return None
         return edited
 
-    def _without_cases(self, state: State, drafts: list[Draft], is_in_place: bool) -> Record:
+    def _record_without_cases(self, state: State, drafts: list[Draft], is_in_place: bool) -> Record:
         saved = self.on_disk.state
         moved: list[int] = []
         removed: list[int] = []

@@ -23,7 +23,7 @@ from evalset._model.stamps import new_id
 
 class Restoration(NamedTuple):
     state: State
-    first_case: CaseKey | None  # the first case that it touches
+    first_case: CaseKey | None  # the first case that was restored
     conflicts: list[str]  # what was changed on both sides, and how it was resolved
     is_complete: bool  # It is False if a conflict left an edit out.
 
@@ -36,10 +36,10 @@ def has_changed(record: Record, document: Document) -> bool:
 def restore(record: Record, document: Document) -> Restoration | None:
     """Apply the edits. Return None if the set has changed and is now in another format."""
     recorded = read_state(record["header"]["text"])
-    is_exact = not has_changed(record, document)
-    if not is_exact and recorded.format != document.format:
+    is_same_set = not has_changed(record, document)
+    if not is_same_set and recorded.format != document.format:
         return None
-    restorer = _Restorer(document, is_exact)
+    restorer = _Restorer(document, is_same_set)
     restorer.restore_header(record, recorded)
     restorer.restore_cases(record)
     return restorer.result()
@@ -68,12 +68,12 @@ def save_recorded_cases(record: Record, path: Path) -> Document:
 
 
 class _Restorer:
-    """Builds the restored state. `is_exact` says that the set has not changed since the edits."""
+    """Builds the restored state. `is_same_set` means the set is unchanged since the edits."""
 
-    def __init__(self, document: Document, is_exact: bool) -> None:
+    def __init__(self, document: Document, is_same_set: bool) -> None:
         state = document.state
         self._document = document
-        self._is_exact = is_exact
+        self._is_same_set = is_same_set
         self._state = state
         self._cases = {case.key: case for case in state.cases}
         self._order = list(self._cases)
@@ -82,14 +82,14 @@ class _Restorer:
         self._by_id: dict[str, list[DocumentCase]] = {}
         for case in state.cases:
             self._by_id.setdefault(case.id, []).append(case)
-        self._touched: set[CaseKey] = set()
+        self._restored_keys: set[CaseKey] = set()
         self._conflicts: list[str] = []
         self._is_complete = True
 
     def restore_header(self, record: Record, recorded: State) -> None:
         self._drafts |= _drafts(None, record["header"]["drafts"])
         state = self._state
-        if self._is_exact:
+        if self._is_same_set:
             if recorded.frame.text != state.frame.text:
                 self._state = replace(state, frame=recorded.frame)
             return
@@ -136,13 +136,13 @@ class _Restorer:
         }
         state = replace(state, drafts=drafts)
         if state.cases is before.cases and state.frame == before.frame and drafts == before.drafts:
-            state = before
-        first = next((key for key in self._order if key in self._touched), None)
+            state = before  # Nothing changed, and the same object shows that to the caller.
+        first = next((key for key in self._order if key in self._restored_keys), None)
         return Restoration(state, first, self._conflicts, self._is_complete)
 
     def _find(self, place: Base | Moved) -> DocumentCase | None:
         """Find a recorded case by its position if the set is unchanged, or else by its id."""
-        if self._is_exact:
+        if self._is_same_set:
             cases, position = self._state.cases, place["position"]
             if 0 <= position < len(cases) and cases[position].id == place["id"]:
                 return cases[position]
@@ -161,14 +161,16 @@ class _Restorer:
         return digest(self._document.stamper.as_last_stamped(case))
 
     def _is_unchanged(self, case: DocumentCase, base: Base) -> bool:
-        return self._is_exact or self._digest(case) == base["sha256"]
+        return self._is_same_set or self._digest(case) == base["sha256"]
 
     def _reorder(self, order: list[Moved]) -> None:
         """Put the recorded cases in the recorded order. Any other case stays where it is."""
         found = map(self._find, order)
-        wanted = dict.fromkeys(case.key for case in found if case is not None)
-        keys = iter(wanted)
-        self._order = [next(keys) if key in wanted else key for key in self._order]
+        # A dict keeps the order, drops repeats and is fast to search.
+        recorded_keys = dict.fromkeys(case.key for case in found if case is not None)
+        # Each place that has a recorded case gets the next one in the recorded order.
+        remaining = iter(recorded_keys)
+        self._order = [next(remaining) if key in recorded_keys else key for key in self._order]
 
     def _remove(self, base: Base) -> None:
         case = self._find(base)
@@ -183,16 +185,17 @@ class _Restorer:
         """Change the entry's case if that is safe. Otherwise return a case to add, and where."""
         node, base, position = _node(entry), entry["base"], entry["position"]
         case = self._find(base) if base else None
-        if base and case and case.key not in self._touched and self._is_unchanged(case, base):
+        # An earlier entry may have used the same case, since ids can repeat.
+        if base and case and case.key not in self._restored_keys and self._is_unchanged(case, base):
             if node.text != case.node.text:
                 self._cases[case.key] = case.with_node(node)
-            self._touch(case, entry)
+            self._mark_restored(case, entry)
             return None
         restored = DocumentCase.new(node)
-        same_id = [] if self._is_exact else self._remaining_with_id(restored.id)
+        same_id = [] if self._is_same_set else self._remaining_with_id(restored.id)
         for other in same_id:
             if equal(_unstamped(other.node.peek()), _unstamped(node.value)):
-                self._touch(other, entry)  # The edit is in the set already.
+                self._mark_restored(other, entry)  # The edit is in the set already.
                 return None
         if case or same_id:
             restored = self._renamed_copy(restored)
@@ -203,11 +206,11 @@ class _Restorer:
             )
         elif base:
             self._conflicts.append(f'"{restored.label}" was deleted since. Yours is added again.')
-        self._touch(restored, entry)
+        self._mark_restored(restored, entry)
         return position, restored
 
-    def _touch(self, case: DocumentCase, entry: RecoveredCase) -> None:
-        self._touched.add(case.key)
+    def _mark_restored(self, case: DocumentCase, entry: RecoveredCase) -> None:
+        self._restored_keys.add(case.key)
         self._drafts |= _drafts(case.key, entry["drafts"])
 
     def _renamed_copy(self, case: DocumentCase) -> DocumentCase:

@@ -19,6 +19,7 @@ def recovery_folder() -> Path:
 
 
 def prefix_for(set_path: Path) -> str:
+    """Return the start of the names of this set's recovery files."""
     name = os.path.normcase(os.path.realpath(set_path))
     return hashlib.sha256(os.fsencode(name)).hexdigest()[:16]
 
@@ -60,7 +61,7 @@ class RecoveryFile:
         write_atomically(self.path, chunks, private=True)
 
     def release(self) -> None:
-        """Leave the file for the next editor."""
+        """Unlock the file, and leave it for the next editor."""
         if self._lock.is_locked:
             with suppress(OSError):
                 self._lock.release()
