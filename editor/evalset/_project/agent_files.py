@@ -26,13 +26,16 @@ _MAX_LEVELS = 5  # enough for evals/<uuid>/eval-sets/ and one more folder below 
 def find_project(set_path: Path | None) -> Project | None:
     """Find the nearest project above the set, whose file need not exist. This never raises."""
     for folder in _folders_above(set_path):
-        agent = _read(folder / "agent.json")
+        agent = _read_object(folder / "agent.json")
         if agent is not None and _is_low_code(agent):
-            return _low_code(folder, agent)
-        if any(os.path.isfile(folder / name) for name in _CODED_FILES) or _targets(folder):
-            return _coded(folder)
+            return _low_code_project(folder, agent)
+        if any(os.path.isfile(folder / name) for name in _CODED_FILES) or _entry_targets(folder):
+            return _coded_project(folder)
         if agent is None and os.path.isfile(folder / "agent.json"):
-            return _low_code(folder, {})._replace(lists_every_tool=False, is_readable=False)
+            # The file is there but cannot be read, so nothing is known about the agent.
+            return _low_code_project(folder, agent={})._replace(
+                lists_every_tool=False, is_readable=False
+            )
     return None
 
 
@@ -45,7 +48,7 @@ def is_project_source(path: Path) -> bool:
 
 def is_in_flow_project(set_path: Path | None) -> bool:
     for folder in _folders_above(set_path):
-        project_type = _text(_read(folder / "project.uiproj"), "ProjectType")
+        project_type = _text(_read_object(folder / "project.uiproj"), "ProjectType")
         if project_type == "Flow" or any(folder.glob("*.flow")):
             return True
     return False
@@ -61,7 +64,7 @@ def _folders_above(set_path: Path | None) -> Iterator[Path]:
             return
 
 
-def _read(path: Path) -> JsonObject | None:
+def _read_object(path: Path) -> JsonObject | None:
     """Return the JSON object in a file, or None if the file is missing or holds none."""
     if not os.path.isfile(path):
         return None
@@ -99,24 +102,25 @@ def _is_low_code(agent: JsonObject) -> bool:
     return any(key in agent for key in ("messages", "resources", "inputSchema"))
 
 
-def _low_code(root: Path, agent: JsonObject) -> Project:
-    files = [_read(path) for path in sorted((root / "resources").rglob("*.json"))]
+def _low_code_project(root: Path, agent: JsonObject) -> Project:
+    files = [_read_object(path) for path in sorted((root / "resources").rglob("*.json"))]
     resources = [*_objects(agent, "resources"), *filter(None, files)]
-    if not resources:  # this copy can be stale, so it is only a fallback
-        resources = _objects(_read(root / ".agent-builder" / "agent.json"), "resources")
+    if not resources:  # this copy can be out of date, so it is only a fallback
+        resources = _objects(_read_object(root / ".agent-builder" / "agent.json"), "resources")
     tools = {}
     for resource in resources:
         for tool in _tools(resource):
             tools[tool.name] = tool
     entry = EntryPoint("agent.json", _object(agent, "inputSchema"), _object(agent, "outputSchema"))
     prompts = [_text(message, "content") for message in _objects(agent, "messages")]
+    are_files_readable = None not in files
     return Project(
         root,
         is_low_code=True,
         entry_points=(entry,),
         declared_name=_text(agent, "name"),
         tools=tuple(tools.values()),
-        lists_every_tool=None not in files and not any(map(_has_unlisted_tools, resources)),
+        lists_every_tool=are_files_readable and not any(map(_has_unlisted_tools, resources)),
         is_conversational=get_at(agent, ("metadata", "isConversational")) is True,
         model=_text(agent, "settings", "model"),
         instructions="\n\n".join(prompts),
@@ -137,9 +141,15 @@ def _tools(resource: JsonObject) -> Iterator[Tool]:
         if kind == "escalation":
             call_name = escalation_name(name)
             schema = _object(get_at(source, ("channels", 0)), "inputSchema")
-        enabled = resource.get("isEnabled") is not False
-        id, description = _text(source, "id"), _text(source, "description")
-        yield Tool(name, call_name or name, kind, schema, enabled, id, description)
+        yield Tool(
+            name=name,
+            call_name=call_name or name,
+            kind=kind,
+            input_schema=schema,
+            is_enabled=resource.get("isEnabled") is not False,
+            id=_text(source, "id"),
+            description=_text(source, "description"),
+        )
 
 
 def _has_unlisted_tools(resource: JsonObject) -> bool:
@@ -153,11 +163,11 @@ def _has_unlisted_tools(resource: JsonObject) -> bool:
     return kind not in ("", "tool", "escalation", "a2a")
 
 
-def _coded(root: Path) -> Project:
-    config = _read(root / "uipath.json")
+def _coded_project(root: Path) -> Project:
+    config = _read_object(root / "uipath.json")
     framework = _framework(root)
     # `uipath init` writes the schemas to entry-points.json. Older versions used uipath.json.
-    listed = _objects(_read(root / "entry-points.json"), "entryPoints")
+    listed = _objects(_read_object(root / "entry-points.json"), "entryPoints")
     entries = {}
     for entry in listed or _objects(config, "entryPoints"):
         name = _text(entry, "filePath")
@@ -165,8 +175,8 @@ def _coded(root: Path) -> Project:
             output_schema = _output_schema(entry, framework)
             entries[name] = EntryPoint(name, _object(entry, "input"), output_schema)
     if not listed:
-        for name in _targets(root):
-            entries.setdefault(name, EntryPoint(name, None, None))
+        for name in _entry_targets(root):
+            entries.setdefault(name, EntryPoint(name, input_schema=None, output_schema=None))
 
     tool_names: list[str] = []
     for entry in listed:
@@ -207,11 +217,11 @@ def _graph_tools(holder: JsonObject, key: str) -> Iterator[str]:
         yield from _graph_tools(node, "subgraph")
 
 
-def _targets(root: Path) -> JsonObject:
+def _entry_targets(root: Path) -> JsonObject:
     """Map the name of each entry point that a readable file declares to its "file.py:name"."""
     targets: JsonObject = {}
     for file, tables in _ENTRY_POINT_TABLES.items():
-        config = _read(root / file)
+        config = _read_object(root / file)
         for table in tables:
             targets.update(_object(config, table) or {})
     return targets
@@ -219,9 +229,9 @@ def _targets(root: Path) -> JsonObject:
 
 def entry_files(root: Path) -> list[Path]:
     """List the Python files of the entry points."""
-    targets = list(_targets(root).values())
+    targets = list(_entry_targets(root).values())
     for file in _SCHEMA_FILES:  # older projects name an entry point by its file
-        for entry in _objects(_read(root / file), "entryPoints"):
+        for entry in _objects(_read_object(root / file), "entryPoints"):
             targets.append(entry.get("filePath"))
     paths = []
     for target in targets:

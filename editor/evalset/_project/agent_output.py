@@ -29,31 +29,31 @@ class AgentOutput:
         self._is_closed = bool(self.fields) and not schema.get("additionalProperties")
         self._framework = project.framework if project else None
         self._reply_fields = self._framework.reply_fields if self._framework else ()
-        # Whether the agent may write its reply under RESPONSE_KEY. If its source can rule that
-        # out, this is None until the source has been read.
+        # Whether the agent may write its reply under RESPONSE_KEY. None means that the answer
+        # depends on the agent's source, which has not been read yet.
         self._may_write_reply: bool | None = True
         is_coded = project and not project.is_low_code and RESPONSE_KEY not in self.fields
         if is_coded and (self._is_closed or self._reply_fields):
             self._may_write_reply = None
 
     def read_source(self) -> Iterator[None]:
-        """Read the agent's source, one file for each step.
+        """Read the agent's source, and yield after each file.
 
-        Otherwise `lacks` reads it when needed.
+        Calling this is optional: `lacks` reads the source if that has not been done.
         """
         if self._project is None or self._may_write_reply is not None:
             return
-        found = False
+        may_write_reply = False
         for module in read_modules(self._project.root):
             if module:
-                found = module.may_write_reply
+                may_write_reply = module.may_write_reply
             else:
                 # Source that cannot be read might write the reply, unless a schema forbids it.
-                found = not self._is_closed
-            if found:
+                may_write_reply = not self._is_closed
+            if may_write_reply:
                 break
             yield None
-        self._may_write_reply = found
+        self._may_write_reply = may_write_reply
 
     def lacks(self, key: str) -> bool:
         """Whether the output is known to lack this key."""
@@ -61,7 +61,7 @@ class AgentOutput:
             return False
         if key != RESPONSE_KEY:
             return self._is_closed
-        for _ in self.read_source():
+        for _ in self.read_source():  # run all its steps now
             pass
         return not self._may_write_reply
 
@@ -100,12 +100,12 @@ class AgentOutput:
 
     def _text_field(self) -> str:
         """Name the one text field that most likely holds the reply, or return ""."""
-        texts = [key for key in self.fields if get_at(self.fields, (key, "type")) == "string"]
-        named = [key for key in texts if key.lower() in _REPLY_NAMES]
-        if len(named) == 1:
-            return named[0]
-        if texts and len(self.fields) == 1:
-            return texts[0]
+        text_keys = [key for key in self.fields if get_at(self.fields, (key, "type")) == "string"]
+        reply_keys = [key for key in text_keys if key.lower() in _REPLY_NAMES]
+        if len(reply_keys) == 1:
+            return reply_keys[0]
+        if text_keys and len(self.fields) == 1:
+            return text_keys[0]
         return ""
 
     def hides_reply_from(self, evaluator: Evaluator) -> bool:

@@ -16,10 +16,10 @@ from evalset._project.agent_files import entry_files
 MAX_FILES = 200
 MAX_FILE_BYTES = 200_000
 MAX_TOTAL_BYTES = 1_000_000
-# UiPath's own conversational graphs write the reply's key for the code that uses them.
-_REPLY_WRITERS = (RESPONSE_KEY, "uipath_langchain.agent", "uipath_agents")
+# Code may write a reply if it names the reply's key, or uses one of UiPath's own chat graphs.
+_SIGNS_OF_REPLY = (RESPONSE_KEY, "uipath_langchain.agent", "uipath_agents")
 _ASSIGNMENTS = (ast.Assign, ast.AnnAssign, ast.AugAssign)
-_KEPT = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Call, *_ASSIGNMENTS)
+_KEPT_NODE_TYPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Call, *_ASSIGNMENTS)
 
 
 class Module(NamedTuple):
@@ -53,7 +53,7 @@ def read_modules(root: Path) -> Iterator[Module | None]:
             if file not in seen and os.path.isfile(file):
                 queue.append(file)
             seen.add(file)
-    if queue or not entries:
+    if queue or not entries:  # some of the source, or all of it, was not read
         yield None
 
 
@@ -69,6 +69,7 @@ def all_nodes(modules: Iterable[Module | None]) -> list[ast.AST]:
 def _possible_imports(module: Module, path: Path, import_roots: list[Path]) -> Iterator[Path]:
     """Yield each file that an import of the module at `path` could mean. Most do not exist."""
     for dots, name in module.imports:
+        # A relative import goes up one folder for each dot. The slice is empty above the root.
         bases = path.parents[dots - 1 : dots] if dots else import_roots
         for base in bases:
             place = base.joinpath(*name.split("."))
@@ -101,10 +102,11 @@ def _parse(path: Path, modified: int, size: int) -> Module | None:
             if dots or name.partition(".")[0] not in sys.stdlib_module_names:
                 imports.append((dots, name))
     imports = list(dict.fromkeys(imports))
-    kept: list[ast.AST] = [node for node in nodes if isinstance(node, _KEPT)]
+    kept: list[ast.AST] = [node for node in nodes if isinstance(node, _KEPT_NODE_TYPES)]
     imported_names = [name for _, name in imports]
-    text = " ".join([data.decode("latin-1"), *imported_names])
-    return Module(size, imports, kept, any(word in text for word in _REPLY_WRITERS))
+    text = " ".join([data.decode("latin-1"), *imported_names])  # latin-1 can decode any bytes
+    may_write_reply = any(sign in text for sign in _SIGNS_OF_REPLY)
+    return Module(size, imports, kept, may_write_reply)
 
 
 def _imports(node: ast.AST) -> Iterator[tuple[int, str]]:

@@ -9,7 +9,7 @@ DEMO_SET = Path("evaluations", "eval-sets", "support-chat.json")
 
 
 def demo_folder() -> Path:
-    """Find the sample project. A wheel has it inside the package, and a checkout at the top."""
+    """Find the sample project. It is in the installed package, or at the top of a checkout."""
     package = Path(__file__).parents[1]
     if (package / "_demo").is_dir():
         return package / "_demo"
@@ -17,7 +17,7 @@ def demo_folder() -> Path:
 
 
 def copy_demo(destination: Path) -> None:
-    """Copy the files that `destination` lacks. Even copies of read-only files are writable."""
+    """Copy the files that `destination` lacks. The copies are always writable."""
     folder = demo_folder()
     with os_errors("copy the demo", destination):
         for source in folder.rglob("*"):

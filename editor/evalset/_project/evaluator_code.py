@@ -58,7 +58,7 @@ def standalone_code(template: Path) -> bytes:
 
 
 def _checksum_line(code: bytes, template_name: str) -> bytes:
-    """Make a copy's last line, which tells a copy of another version from an edited one."""
+    """Make a copy's last line, whose checksum later shows whether the copy was edited."""
     checksum = hashlib.sha256(code.rstrip()).hexdigest()[:16]
     return (
         f"\n\n# Written by evalset from {template_name}, with the checksum {checksum}.\n".encode()
@@ -145,12 +145,12 @@ def has_first_reader(file: Path) -> bool:
 
 
 def needs_current_reader(framework: Framework) -> bool:
-    """Tell whether only today's Same answer can read this framework's replies."""
+    """Tell whether only the current Same answer can read this framework's replies."""
     return bool(framework.reply_fields) and framework is not LANGGRAPH
 
 
 def update_code_file(file: Path) -> None:
-    """Replace a copy that evalset wrote with today's code. Changed code is never replaced."""
+    """Replace a copy that evalset wrote with the current code. Changed code is never replaced."""
 
     def unchanged_template() -> Path:
         template = template_of_unchanged_copy(file)
@@ -158,4 +158,5 @@ def update_code_file(file: Path) -> None:
             raise EvalSetError("it has been changed, so it was not updated", file=str(file))
         return template
 
+    # The file is checked again just before it is replaced, in case it was edited meanwhile.
     write_atomically(file, [standalone_code(unchanged_template())], last_check=unchanged_template)

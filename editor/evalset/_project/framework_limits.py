@@ -28,17 +28,17 @@ WRONG_FORM = "bad-message"
 UNSEEN_HISTORY = "unseen-history"
 UNSEEN_CALLS = "unseen-calls"
 
-_OWN_SPAN = 'add @traced(span_type="tool") to the tool'
+_TRACED_HINT = 'add @traced(span_type="tool") to the tool'
 _NO_TRACING = (
     "the project switches off the tracing of OpenAI Agents, so no call is recorded; switch it on"
 )
 _CAUSES = {
     ToolSpans.BARE_SINGLE_TEXT: (
         "LangGraph records a tool's only argument without its name if it is a string; "
-        f"expect no arguments here, or {_OWN_SPAN}"
+        f"expect no arguments here, or {_TRACED_HINT}"
     ),
     ToolSpans.WRAPPED_ARGUMENTS: (
-        f'LlamaIndex records the arguments inside "kwargs"; expect them there, or {_OWN_SPAN}'
+        f'LlamaIndex records the arguments inside "kwargs"; expect them there, or {_TRACED_HINT}'
     ),
     ToolSpans.NAME_ONLY: (
         "Agent Framework records only the name of a call; put ENABLE_SENSITIVE_DATA=true in .env "
@@ -46,9 +46,9 @@ _CAUSES = {
     ),
     ToolSpans.RANDOM_ID: (
         "Google ADK gives each call a random id, which UiPath compares in place of its name; "
-        f"detach this evaluator, or {_OWN_SPAN}"
+        f"detach this evaluator, or {_TRACED_HINT}"
     ),
-    ToolSpans.NONE: f"{_NO_TRACING}, or {_OWN_SPAN}",
+    ToolSpans.NONE: f"{_NO_TRACING}, or {_TRACED_HINT}",
 }
 
 
@@ -77,7 +77,7 @@ class FrameworkLimits:
         self._tracing: _Tracing | None = None
 
     def of_case(self, view: CaseView, attached: Iterable[Evaluator]) -> list[FrameworkLimit]:
-        """List the limits that a case runs into. `attached` are the set's evaluators."""
+        """List the limits that affect a case. `attached` are the set's evaluators."""
         project = self._project
         if project is None or project.framework is None:
             return []
@@ -150,6 +150,7 @@ class _Tracing:
             yield _cannot_pass(evaluator, forbidden, _NO_TRACING, path)
 
     def _is_unseen(self, key: str, use: _ExpectedUse) -> bool:
+        """Whether the trace lacks the part of this call that the criterion `key` compares."""
         spans = self._tool_spans
         if spans in (ToolSpans.RANDOM_ID, ToolSpans.NONE):
             return True
@@ -250,8 +251,8 @@ def _may_want_content_parts(entry: EntryPoint | None) -> bool:
     """Whether the agent may take UiPath's messages, and not its own input named "messages"."""
     if entry is None or entry.input_schema is None:
         return True
-    parts = ("properties", "messages", "items", "properties", "contentParts")
-    return get_at(entry.input_schema, parts) is not None
+    parts_path = ("properties", "messages", "items", "properties", "contentParts")
+    return get_at(entry.input_schema, parts_path) is not None
 
 
 def _limits_of_uipath_messages(view: CaseView, framework: Framework) -> Iterator[FrameworkLimit]:

@@ -14,12 +14,13 @@ _SAMPLE_BYTES = 1 << 16
 
 
 def json_files(folder: Path, stopped: Callable[[], bool] = lambda: False) -> Iterator[Path]:
-    """Yield the JSON files below a folder by name. Skip hidden folders and installed packages."""
+    """Yield the JSON files below a folder, sorted. Skip hidden folders and installed packages."""
     with os_errors("read it", folder):
-        folder.absolute()  # fails in a deleted working folder, which would only look empty
+        folder.absolute()  # raises if the working folder was deleted; os.walk would not
     for parent, folders, names in os.walk(folder):
         if stopped():
             return
+        # os.walk enters only the folders that stay in this list.
         folders[:] = sorted(
             name for name in folders if not name.startswith(".") and name not in _SKIPPED_FOLDERS
         )

@@ -8,10 +8,10 @@ from inspect import cleandoc
 from evalset._project.agent_source import Module, all_nodes
 from evalset._project.source_schemas import keyword, last_name, literal, positional
 
-_VARIABLE = re.compile(
+_PROMPT_VARIABLE = re.compile(
     r"(\w+_)?(system_?(prompt|message)|instructions?)(_template)?", re.IGNORECASE
 )
-_KEYWORDS = (
+_PROMPT_KEYWORDS = (
     "system_prompt",
     "system_message",
     "system_instruction",
@@ -32,7 +32,7 @@ def system_prompts_in(modules: Iterable[Module | None]) -> str:
     for node in nodes:
         for name, value in _assignments(node):
             variables[name] = value
-            if _VARIABLE.fullmatch(name):
+            if _PROMPT_VARIABLE.fullmatch(name):
                 prompts.append(value)
     for node in nodes:
         passed = _passed_prompt(node)
@@ -64,7 +64,7 @@ def _passed_prompt(node: ast.AST) -> ast.expr | None:
         return keyword(node, "content") or positional(node, 0)
     if last_name(node) == "create_react_agent":
         return keyword(node, "prompt")
-    return keyword(node, *_KEYWORDS)
+    return keyword(node, *_PROMPT_KEYWORDS)
 
 
 def _text(node: ast.expr) -> str:

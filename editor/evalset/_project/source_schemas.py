@@ -84,7 +84,7 @@ class Schemas:
         self._class_schemas: dict[tuple[str, int], JsonObject] = {}
 
     def function(self, node: ast.expr | None) -> Function | None:
-        """Find the function that an expression names. A call names only its result."""
+        """Find the function that an expression names. Return None for a call of it."""
         if isinstance(node, ast.Call):
             return None
         return self._functions.get(last_name(node))
@@ -99,12 +99,12 @@ class Schemas:
         fields = []
         for parameter, default in zip(by_position + signature.kwonlyargs, defaults, strict=True):
             fields.append(_ClassField(parameter.arg, parameter.annotation, default))
-        return self._object(fields, 0)
+        return self._object(fields, depth=0)
 
     def of_model(self, node: ast.expr) -> JsonObject | None:
         """Build a schema from a class, a JSON Schema, or a dictionary from names to types."""
         if not isinstance(node, ast.Dict):
-            return self._of_class(last_name(node), 0) or None
+            return self._of_class(last_name(node), depth=0) or None
         schema = literal(node)
         if isinstance(schema, dict):
             return schema
@@ -113,7 +113,7 @@ class Schemas:
             name = literal(key)
             if isinstance(name, str):
                 fields.append(_ClassField(name, annotation))
-        return self._object(fields, 0)
+        return self._object(fields, depth=0)
 
     def _object(self, fields: Iterable[_ClassField], depth: int) -> JsonObject:
         properties, required = {}, []
@@ -217,10 +217,10 @@ def _is_none(node: ast.expr) -> bool:
     return isinstance(node, ast.Constant) and node.value is None
 
 
-def _description(*notes: ast.expr) -> JsonObject:
+def _description(*metadata: ast.expr) -> JsonObject:
     """Take a schema's description from the first text or `Field(description=...)`."""
-    for note in notes:
-        text = literal(keyword(note, "description") or note)
+    for item in metadata:
+        text = literal(keyword(item, "description") or item)
         if isinstance(text, str):
             return {"description": text}
     return {}

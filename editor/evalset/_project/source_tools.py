@@ -20,6 +20,7 @@ from evalset._project.source_schemas import (
 _DECORATORS = re.compile(r"(\w+_)?tool(_plain)?|ai_function")
 _CONSTRUCTORS = re.compile(r"\w*Tool|\w+_tool|tool")
 _FACTORIES = ("from_function", "from_defaults")
+# These functions and classes take a list of tools as a positional argument.
 TAKES_TOOL_LIST = ("bind_tools", "ToolNode", "create_agent", "create_react_agent")
 
 
@@ -99,8 +100,8 @@ def _tool_decorator(function: Function) -> ast.expr | None:
 
 
 def _given_name(decorator: ast.expr) -> str:
-    named = keyword(decorator, "name", "name_or_callable", "name_override")
-    return _text(named or positional(decorator, 0))
+    name_argument = keyword(decorator, "name", "name_or_callable", "name_override")
+    return _text(name_argument or positional(decorator, 0))
 
 
 def _declared_schema(decorator: ast.expr) -> ast.expr | None:

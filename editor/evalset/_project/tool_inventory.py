@@ -1,4 +1,4 @@
-"""Tell what a coded agent's source proves about its tools. In doubt, nothing is claimed."""
+"""Tell what a coded agent's source proves about its tools. If unsure, report nothing."""
 
 import ast
 import re
@@ -36,11 +36,14 @@ class ToolInventory:
         return [tool.call_name for tool in tools_in(self._modules)]
 
     def lacks(self, name: str, *, is_simulated: bool = False) -> bool:
-        """Tell whether the agent certainly has no such tool. Any function can be simulated."""
+        """Tell whether the agent certainly has no such tool.
+
+        With `is_simulated`, every function counts as a tool, because any can be simulated.
+        """
         key = tool_key(name)
         if not self.names or key in self.names or not self._is_complete:
             return False
-        if is_simulated and key in self._functions:
+        if is_simulated and key in self._function_names:
             return False
         return key not in self._possible_names
 
@@ -70,7 +73,7 @@ class ToolInventory:
         return Schemas(self._nodes)
 
     @cached_property
-    def _functions(self) -> set[str]:
+    def _function_names(self) -> set[str]:
         return {node.name for node in self._nodes if isinstance(node, Function)}
 
     @cached_property
@@ -118,16 +121,20 @@ class ToolInventory:
         if None in self._modules:
             return False
         for call in self._calls:
-            words = [last_name(call), _owner_name(call)]
+            words = [last_name(call), _receiver_name(call)]
             words += [argument.arg or "" for argument in call.keywords]
             if any(map(_OTHER_TOOL_SOURCES.search, words)):
                 return False
-            if not all(self._is_own(given, ()) for given in _given_tools(call)):
+            if not all(self._is_own(given, followed=()) for given in _given_tools(call)):
                 return False
         return True
 
     def _is_own(self, node: ast.expr, followed: tuple[str, ...]) -> bool:
-        """Tell whether an expression holds only tools of the source. Variables are followed."""
+        """Tell whether an expression holds only tools that the source defines.
+
+        A variable is judged by its values. `followed` names the variables that are being judged
+        already, so that one which refers to itself does not cause an endless loop.
+        """
         if isinstance(node, ast.List | ast.Tuple):
             return all(self._is_own(item, followed) for item in node.elts)
         if isinstance(node, ast.Starred):
@@ -140,12 +147,12 @@ class ToolInventory:
             return self._makes_own_tool(node)
 
         name = last_name(node)
-        if not name or name in self._parameters:
+        if not name or name in self._parameter_names:
             return False
         if name in followed:
             return True
-        values = self._values.get(name, [])
-        is_known = bool(values) or name in self._functions
+        values = self._variable_values.get(name, [])
+        is_known = bool(values) or name in self._function_names
         return is_known and all(self._is_own(value, (*followed, name)) for value in values)
 
     def _makes_own_tool(self, call: ast.Call) -> bool:
@@ -154,11 +161,11 @@ class ToolInventory:
                 return self._defines_a_tool(node)
         given_name = keyword(call, "name")
         if given_name is not None and literal(given_name) is None:
-            return False
+            return False  # the name is computed at run time
         return self._defines_a_tool(call)
 
     @cached_property
-    def _parameters(self) -> set[str]:
+    def _parameter_names(self) -> set[str]:
         """The names of all parameters. A list of tools that arrives in one could hold anything."""
         names: set[str] = set()
         for node in self._nodes:
@@ -168,7 +175,7 @@ class ToolInventory:
         return names
 
     @cached_property
-    def _values(self) -> dict[str, list[ast.expr]]:
+    def _variable_values(self) -> dict[str, list[ast.expr]]:
         """Map each variable to everything that is assigned or added to it."""
         values: dict[str, list[ast.expr]] = {}
         for node in self._nodes:
@@ -178,12 +185,13 @@ class ToolInventory:
             elif isinstance(node, ast.AnnAssign | ast.AugAssign) and node.value:
                 values.setdefault(last_name(node.target), []).append(node.value)
             elif isinstance(node, ast.Call) and last_name(node) in ("append", "extend", "insert"):
-                values.setdefault(_owner_name(node), []).extend(node.args[-1:])
+                added = node.args[-1:]  # `insert` has an index before it
+                values.setdefault(_receiver_name(node), []).extend(added)
         return values
 
 
-def _owner_name(call: ast.Call) -> str:
-    """Return "tools" for the call `tools.append(x)`."""
+def _receiver_name(call: ast.Call) -> str:
+    """Name the object whose method is called: "tools" for `tools.append(x)`."""
     return last_name(getattr(call.func, "value", None))
 
 

@@ -86,7 +86,7 @@ class Workspace:
         return self.set_path.absolute().parent.parent / "evaluators"
 
     def can_look_up_evaluators(self, agent: Project | None) -> bool:
-        """Whether the set has an agent or an evaluators folder around it, and is not on its own."""
+        """Whether the set is in an agent's project or has an evaluators folder beside its own."""
         folder = self.evaluators_folder
         return folder is not None and (agent is not None or os.path.isdir(folder))
 
@@ -110,7 +110,7 @@ def sets_folder(base: Path) -> Path:
     """Choose the folder for a new set below `base`, where UiPath finds it and its evaluators."""
     if base.name == "eval-sets":
         return base
-    agent = find_project(base / "set.json")
+    agent = find_project(base / "set.json")  # any name will do: the file need not exist
     if agent and agent.is_low_code:
         usual, other = base / "evals", base / "evaluations"
     else:

@@ -23,13 +23,18 @@ from evalset._project.source_tools import tools_in
 
 Spelling: TypeAlias = Literal["call", "display"]
 
+# The costs that `scan` yields are rough amounts of work, in which one use of a tool counts as 1.
+_COST_OF_CASE = 10
+_COST_OF_FILE = 20
+_BYTES_PER_COST = 100
+
 
 class _Use(NamedTuple):
     """One place where a case or a run uses a tool, the agent's inputs or its output."""
 
-    what: str  # "call", "simulated", "inputs" or "output"
-    name: str
-    shape: str  # a key of `AgentCatalog._shapes`
+    kind: str  # "call", "simulated", "inputs" or "output"
+    name: str = ""  # the tool's name
+    shape: str = ""  # the key of its value's schema in `AgentCatalog._shapes`
     section: Section | None = None  # set only for a call in one of the set's cases
 
 
@@ -40,13 +45,14 @@ class AgentCatalog:
         self._shapes: dict[str, JsonObject] = {}
         self.project: Project | None = document.workspace.agent()
         self._modules: list[Module | None] = []
-        self._in_source: dict[str, Tool] = {}  # by call name
-        self._traced: dict[_Use, None] = {}  # an ordered set
+        self._source_tools: dict[str, Tool] = {}  # by call name
+        self._uses_in_runs: list[_Use] = []  # without repeats
 
     def learn(self, calls: Iterable[Call]) -> None:
         """Remember the tools that a run called."""
         for call in calls:
-            self._traced[_Use("call", call.name, self._shape(call.arguments))] = None
+            self._uses_in_runs.append(_Use("call", call.name, self._shape(call.arguments)))
+        self._uses_in_runs = list(dict.fromkeys(self._uses_in_runs))
 
     def scan(self) -> Iterator[int]:
         """Read the source and the cases that changed. Yield the cost of each step."""
@@ -59,9 +65,9 @@ class AgentCatalog:
                 scanned_node, _ = self._uses[case.key]
                 if scanned_node is case.node:
                     continue
-            uses = list(self._read(case))
+            uses = list(self._read_uses(case))
             self._uses[case.key] = (case.node, tuple(dict.fromkeys(uses)))
-            yield len(uses) + 10
+            yield _COST_OF_CASE + len(uses)
 
     def instructions(self) -> str:
         """Return a low-code agent's prompts, or the system prompts in a coded agent's source."""
@@ -76,7 +82,7 @@ class AgentCatalog:
             for tool in self.project.tools:
                 if tool.is_enabled:
                     names[tool.call_name] = tool.name
-        other_names = [tool.name for tool in self._in_source.values()]
+        other_names = [tool.name for tool in self._source_tools.values()]
         other_names += [use.name for use in self._uses_of("simulated") + self._uses_of("call")]
         for name in other_names:
             if name and not self._project_tool(name):
@@ -86,30 +92,32 @@ class AgentCatalog:
     def call_names(self, section: Section) -> list[str]:
         """List the tools for a new call, each spelled as the set's other calls spell it.
 
-        The calls in the same section count first, and then the most common spelling.
+        The most common spelling in this section wins, or else the most common one in the set.
         """
-        here, anywhere = Counter[str](), Counter[str]()
+        in_section, in_set = Counter[str](), Counter[str]()
         for use in self._uses_in_cases():
             if use.section is not None:
-                anywhere[use.name] += 1
+                in_set[use.name] += 1
                 if use.section == section:
-                    here[use.name] += 1
+                    in_section[use.name] += 1
         spellings: dict[str, str] = {}
-        for name in sorted(anywhere, key=lambda name: (-here[name], -anywhere[name])):
+        for name in sorted(in_set, key=lambda name: (-in_section[name], -in_set[name])):
             tool = self._project_tool(name)
             spellings.setdefault(tool.call_name if tool else tool_key(name), name)
         return [spellings.get(name, name) for name in self.tool_names("call")]
 
     def tool(self, name: str) -> Tool | None:
         """Find a tool as the agent's source defines it, or else as its project lists it."""
-        return self._in_source.get(tool_key(name)) or self._project_tool(name)
+        return self._source_tools.get(tool_key(name)) or self._project_tool(name)
 
     def arguments_schema(self, name: str) -> JsonObject | None:
         tool = self.tool(name)
         if tool and tool.input_schema:
             return tool.input_schema
         key = tool_key(name)
-        return self._merged(use for use in self._uses_of("call") if tool_key(use.name) == key)
+        return self._merged_schema(
+            use for use in self._uses_of("call") if tool_key(use.name) == key
+        )
 
     def side_schema(self, side: Side, *, hidden_key: str = "") -> JsonObject | None:
         """Return the schema of the inputs or the output, without the messages in `hidden_key`."""
@@ -119,7 +127,7 @@ class AgentCatalog:
         if entry:
             schema = entry.input_schema if side == "inputs" else entry.output_schema
         if not schema or not (schema.get("properties") or schema.get("$ref")):
-            return self._merged(self._uses_of(side))
+            return self._merged_schema(self._uses_of(side))
         properties = schema.get("properties")
         if isinstance(properties, dict):
             schema = schema | {"properties": without(properties, hidden_key)}
@@ -141,9 +149,9 @@ class AgentCatalog:
                 _, uses = self._uses[case.key]
                 yield from uses
 
-    def _uses_of(self, what: str) -> list[_Use]:
-        uses = chain(self._uses_in_cases(), self._traced)
-        return list(dict.fromkeys(use for use in uses if use.what == what))
+    def _uses_of(self, kind: str) -> list[_Use]:
+        uses = chain(self._uses_in_cases(), self._uses_in_runs)
+        return list(dict.fromkeys(use for use in uses if use.kind == kind))
 
     def _read_source(self) -> Iterator[int]:
         modules = []
@@ -151,12 +159,12 @@ class AgentCatalog:
             for module in read_modules(self.project.root):
                 modules.append(module)
                 size = module.size if module else 0
-                yield 20 + size // 100
+                yield _COST_OF_FILE + size // _BYTES_PER_COST
         if modules != self._modules:  # a file that has not changed is the same object
             self._modules = modules
-            self._in_source = {tool.call_name: tool for tool in tools_in(modules)}
+            self._source_tools = {tool.call_name: tool for tool in tools_in(modules)}
 
-    def _merged(self, uses: Iterable[_Use]) -> JsonObject | None:
+    def _merged_schema(self, uses: Iterable[_Use]) -> JsonObject | None:
         """Build one schema with every property that these uses have."""
         properties: JsonObject = {}
         for use in uses:
@@ -164,17 +172,17 @@ class AgentCatalog:
                 properties[key] = properties.get(key) or schema
         return {"properties": properties} if properties else None
 
-    def _read(self, case: DocumentCase) -> Iterator[_Use]:
+    def _read_uses(self, case: DocumentCase) -> Iterator[_Use]:
         view = try_read_case(case.node.peek(), self._document.format)
         if view is None:
             return
         for turn in (*view.history, *view.expected):
             for call in turn.message.calls:
                 yield _Use("call", call.name, self._shape(call.arguments), turn.section)
-        yield _Use("inputs", "", self._shape(side_value(view, "inputs")))
-        yield _Use("output", "", self._shape(side_value(view, "output")))
+        yield _Use("inputs", shape=self._shape(side_value(view, "inputs")))
+        yield _Use("output", shape=self._shape(side_value(view, "output")))
         for place in tool_places(view.raw, "simulation"):
-            yield _Use("simulated", place.name, "")
+            yield _Use("simulated", place.name)
 
     def _shape(self, value: Json) -> str:
         """Store the schema of a value, and return its key. Equal schemas are stored once."""

@@ -17,7 +17,7 @@ class OtherSets(NamedTuple):
 
 def open_other_sets(document: Document) -> OtherSets:
     """Open the other sets of a set's project, as they are on disk."""
-    others = OtherSets([], [])
+    others = OtherSets(documents=[], unreadable=[])
     if document.path is None:
         return others
     seen = {document.path.resolve()}
@@ -34,7 +34,7 @@ def open_other_sets(document: Document) -> OtherSets:
 
 
 def changes_in(document: Document, changes: Iterable[TextChange]) -> list[TextChange]:
-    """Pick one set's changes. No two open sets share a case's key."""
+    """Pick one set's changes by their case's key, which is unique among all open sets."""
     return [change for change in changes if document.state.case(change.case.key)]
 
 

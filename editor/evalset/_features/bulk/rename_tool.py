@@ -83,12 +83,14 @@ def find_renames(
             if is_key:
                 counts_path = path[:-1]
                 if new in get_at(value, counts_path) or counts_path in renamed_counts:
+                    evaluator_id = path[1]
                     raise EvalSetError(
                         f'"{case.label}" would count the calls of {new} twice for '
-                        f'"{path[1]}". Remove one of the two counts first.'
+                        f'"{evaluator_id}". Remove one of the two counts first.'
                     )
                 renamed_counts.add(counts_path)
-            collector.add(path, ("", name, ""), new, is_key=is_key)
+            pieces = ("", name, "")  # the whole text is one match
+            collector.add(path, pieces, new, is_key=is_key)
         changes += collector.changes
     return changes
 
@@ -115,9 +117,9 @@ def find_renames_in(
 
 
 def settings_notes_in(documents: Iterable[Document], old_name: str) -> list[str]:
-    """Collect the notes of several sets, which can share their evaluators."""
+    """Collect the notes of several sets. A note on a shared evaluator appears once."""
     notes = []
     for document in documents:
         call_name = ToolNames(document.workspace.agent()).learn(old_name)
-        notes += settings_notes(UsedTool(call_name, old_name, 0), document.context.attached)
+        notes += settings_notes(UsedTool(call_name, old_name, cases=0), document.context.attached)
     return list(dict.fromkeys(notes))

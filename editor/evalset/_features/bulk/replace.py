@@ -44,7 +44,8 @@ class Query(NamedTuple):
 
 def find_replacements(state: State, query: Query) -> list[TextChange]:
     pattern = query.pattern
-    # Most cases can be skipped by their raw JSON, where only a \u escape hides these characters.
+    # Searching the raw JSON first skips most cases without parsing them. Letters, digits and
+    # spaces appear there unchanged, unless they are written as \u escapes.
     longest_plain_part = max(re.findall(r"[A-Za-z0-9 ]*", query.find), key=len)
     prefilter = re.compile(re.escape(longest_plain_part), pattern.flags)
     changes = []
@@ -55,7 +56,7 @@ def find_replacements(state: State, query: Query) -> list[TextChange]:
         value = case.node.peek()
         if not isinstance(value, dict):
             continue
-        texts = _texts(value, (), is_data=False)
+        texts = _texts(value, path=(), is_data=False)
         found = [(path, text) for path, text in texts if pattern.search(text)]
         if not found:
             continue
@@ -63,7 +64,7 @@ def find_replacements(state: State, query: Query) -> list[TextChange]:
         collector = ChangeCollector(case, value, state.format)
         for path, text in found:
             pieces = tuple(pattern.split(text))
-            new_text = query.replacement.join(pieces[::2])
+            new_text = query.replacement.join(pieces[::2])  # the odd pieces are the matches
             if path not in tool_name_paths and new_text != text:
                 collector.add(path, pieces, query.replacement)
         changes += collector.changes
@@ -71,7 +72,7 @@ def find_replacements(state: State, query: Query) -> list[TextChange]:
 
 
 def _texts(value: Json, path: JsonPath, is_data: bool) -> Iterator[tuple[JsonPath, str]]:
-    """Yield the user's texts in a value, with their paths. In data, every text counts."""
+    """Yield the user's texts in a value, with their paths. With `is_data`, no key is skipped."""
     if isinstance(value, str):
         yield path, value
     elif isinstance(value, list):
@@ -83,6 +84,6 @@ def _texts(value: Json, path: JsonPath, is_data: bool) -> Iterator[tuple[JsonPat
             if is_mixed:
                 is_chat = are_messages(item) or are_openai_messages(item)
                 is_conversation = key in ("messages", RESPONSE_KEY) and is_chat
-                yield from _texts(item, (*path, key), not is_conversation)
+                yield from _texts(item, (*path, key), is_data=not is_conversation)
             elif is_data or key not in _STRUCTURE_KEYS:
                 yield from _texts(item, (*path, key), is_data or key in _DATA_KEYS)

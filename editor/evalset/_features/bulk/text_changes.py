@@ -46,14 +46,23 @@ class ChangeCollector:
             return
         for turn in (*view.input_turns, *view.expected):
             number = "" if turn.section == "prompt" else f" {turn.number + 1}"
-            self._turn_names[_without_owner(turn.path)] = turn.section + number
+            self._turn_names[_without_evaluator(turn.path)] = turn.section + number
 
     def add(
         self, path: JsonPath, pieces: tuple[str, ...], replacement: str, *, is_key: bool = False
     ) -> None:
-        shared = _without_owner(path)
-        change = TextChange(self._case, self._place(shared), [], pieces, replacement, is_key)
-        self._changes.setdefault((shared, pieces), change).paths.append(path)
+        shared_path = _without_evaluator(path)
+        key = (shared_path, pieces)  # the copies of one text have the same key
+        if key not in self._changes:
+            self._changes[key] = TextChange(
+                case=self._case,
+                place=self._place(shared_path),
+                paths=[],
+                pieces=pieces,
+                replacement=replacement,
+                is_key=is_key,
+            )
+        self._changes[key].paths.append(path)
 
     @property
     def changes(self) -> list[TextChange]:
@@ -75,8 +84,9 @@ class ChangeCollector:
         return _TOPIC_NAMES.get(topic, topic)
 
 
-def _without_owner(path: JsonPath) -> JsonPath:
+def _without_evaluator(path: JsonPath) -> JsonPath:
     """Drop the evaluator from an expectation's path, so that all its copies have one path."""
+    # A path in the criteria starts with the criteria's key and the evaluator's id.
     is_in_criteria = len(path) > 2 and evaluator_at(path) is not None
     if is_in_criteria and topic_of(path[2]) in ("output", "behavior"):
         return path[2:]

@@ -21,7 +21,7 @@ class Transfer(NamedTuple):
     path: Path
     cases: list[JsonObject]
     losses: list[str]
-    renamed: int  # This many cases got a new name, because the target had one with theirs.
+    renamed: int  # how many cases got a new name, because the target already used their name
 
     def write(self) -> None:
         """Append the cases to the target's file, unless that has changed since it was read."""
@@ -46,7 +46,7 @@ def plan_transfer(source: Document, cases: Sequence[DocumentCase], target: Docum
     if source.on_disk and source.on_disk.is_at(target.path):
         raise EvalSetError("That is the set which is open. Choose another.")
     adapter = CaseAdapter(target)
-    drafted = {key for key, _ in source.state.drafts}
+    keys_with_drafts = {key for key, _ in source.state.drafts}
     values = []
     losses = []
     renamed = 0
@@ -61,6 +61,6 @@ def plan_transfer(source: Document, cases: Sequence[DocumentCase], target: Docum
             f"{label}, {path_text(repeat.path)}: only the last of its two values is kept"
             for repeat in find_duplicate_keys(case.node.text)
         ]
-        if case.key in drafted:
+        if case.key in keys_with_drafts:
             losses.append(f"{label}: its draft is not valid yet, so it is not copied")
     return Transfer(target, target.path, values, losses, renamed)

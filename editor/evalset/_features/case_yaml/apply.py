@@ -29,9 +29,8 @@ class YamlChanges:
     added: list[JsonObject] = field(default_factory=list)
     removed: list[CaseKey] = field(default_factory=list)
     entries: dict[CaseKey, Entry] = field(default_factory=dict)  # of the existing cases
-    with_updated_facts: list[DocumentCase] = field(
-        default_factory=list
-    )  # the YAML has their old facts
+    # The cases whose facts were updated to match a new answer. The YAML still has the old facts.
+    with_updated_facts: list[DocumentCase] = field(default_factory=list)
 
     def apply(self, transaction: Transaction) -> None:
         transaction.set_values(self.changed)
@@ -42,11 +41,12 @@ class YamlChanges:
 
 
 def plan_changes(document: Document, text: str) -> YamlChanges:
-    """Work out what the YAML changes. Raises `EvalSetError` with the line of the first mistake."""
+    """Compute what the YAML changes. Raises `EvalSetError` with the line of the first mistake."""
     root = read_yaml(text)
     if not isinstance(root.content, dict) or "cases" not in root.content:
         raise root.error('it must start with "cases:", as evalset export SET --as yaml writes it')
-    items = root.members("the file", ["cases"])["cases"].items('"cases"')
+    members = root.members("the file", known=["cases"])
+    items = members["cases"].items('"cases"')
 
     planner = _Planner(document)
     new_items = []
@@ -56,7 +56,7 @@ def plan_changes(document: Document, text: str) -> YamlChanges:
             planner.change(item, entry)
         else:
             new_items.append((item, entry))
-    for item, entry in new_items:  # last, because the others can free a name
+    for item, entry in new_items:  # last, so they can reuse the name of a removed case
         planner.add(item, entry)
     return planner.changes
 
@@ -77,30 +77,30 @@ class _Planner:
         self._document = document
         self._context = document.context
         self._by_id: dict[str, list[DocumentCase]] = {}
-        self._by_name: dict[str, set[str]] = {}  # the ids that have each name
+        self._ids_by_name: dict[str, set[str]] = {}
         for case in document.cases:
             self._by_id.setdefault(loaded_id(case.id), []).append(case)
-            self._by_name.setdefault(case.name, set()).add(case.id)
+            self._ids_by_name.setdefault(case.name, set()).add(case.id)
 
     def change(self, item: YamlValue, entry: Entry) -> None:
         case = self._find(entry.pop("id"))
         self.changes.entries[case.key] = entry
-        if _wants_deletion(entry):
+        if _pop_delete_flag(entry):
             self.changes.removed.append(case.key)
-            self._by_name[case.name].discard(case.id)
+            self._ids_by_name[case.name].discard(case.id)
             return
         old = case.node.peek()
         new = self._edited(old, item, entry, is_new=False)
         if new is old:
             return
         self.changes.changed[case.key] = new
-        self._by_name[case.name].discard(case.id)
-        self._by_name.setdefault(str(new.get("name")), set()).add(case.id)
-        if self._have_facts_followed(old, new, entry):
+        self._ids_by_name[case.name].discard(case.id)
+        self._ids_by_name.setdefault(str(new.get("name")), set()).add(case.id)
+        if self._were_facts_updated(old, new, entry):
             self.changes.with_updated_facts.append(case)
 
     def add(self, item: YamlValue, entry: Entry) -> None:
-        if _wants_deletion(entry):
+        if _pop_delete_flag(entry):
             raise item.error('to delete a case, give its "id"')
         is_chat = "prompt" in entry
         if not is_chat and "inputs" not in entry:
@@ -113,14 +113,15 @@ class _Planner:
         blank = blank_case(name, self._document.format, self._context, conversation=is_chat)
         case = self._edited(blank, item, entry, is_new=True)
 
-        # Otherwise, applying a file twice would add its cases twice.
-        ids = self._by_name.setdefault(case["name"], set())
+        # A name that is in use is refused, so applying a file twice does not add its cases twice.
+        ids = self._ids_by_name.setdefault(case["name"], set())
         if ids:
             advice = "give this one another name"
-            if min(ids):
-                advice += f', or to change that case add "id: {min(ids)}"'
+            other_id = min(ids)
+            if other_id:
+                advice += f', or to change that case add "id: {other_id}"'
             raise item.error(f"a case is already named {quoted(case['name'])}; {advice}")
-        ids.add("")
+        ids.add("")  # a new case has no id that the user could write in the YAML
         self.changes.added.append(case)
 
     def _find(self, id_value: YamlValue) -> DocumentCase:
@@ -128,8 +129,8 @@ class _Planner:
         found = self._by_id.get(loaded_id(id), []) if id else []
         if not found:
             advice = 'leave out "id" to add a case'
-            if self._by_name.get(id):
-                advice = f"the case with that name has the id {min(self._by_name[id])}"
+            if self._ids_by_name.get(id):
+                advice = f"the case with that name has the id {min(self._ids_by_name[id])}"
             raise id_value.error(f"no case has the id {quoted(id)}; {advice}")
         if len(found) > 1:
             advice = "the editor's list of problems can give them new ones"
@@ -155,31 +156,34 @@ class _Planner:
         for problem in case_problems(new, format):
             if problem.message not in known:
                 raise item.error(f"UiPath would refuse this case: {problem.message}")
-        added_words = _words_for_numbers(new) - _words_for_numbers(old)
-        for member in entry.values() if added_words else ():
-            if _words_for_numbers(member.as_json()) & added_words:
+        added_numbers = _non_finite_numbers(new) - _non_finite_numbers(old)
+        if not added_numbers:
+            return new
+        for member in entry.values():
+            if _non_finite_numbers(member.as_json()) & added_numbers:
                 raise member.error("JSON has no .nan or .inf; put it in quotes if it is text")
         return new
 
-    def _have_facts_followed(self, old: Json, new: Json, entry: Entry) -> bool:
-        """Tell whether facts that the entry leaves as they were have followed its new answer."""
+    def _were_facts_updated(self, old: Json, new: Json, entry: Entry) -> bool:
+        """Tell whether the new answer changed facts that the user did not edit in the entry."""
         keys = entry.keys() & FACT_KEYS.keys()
         if not keys:
             return False
         before = describe_case(self._document.read_case(old), self._context)
         after = describe_case(self._document.read_case(new), self._context)
         for key in keys:
-            was_left = equal(entry[key].as_json(), before.get(key))
-            if was_left and not equal(before.get(key), after.get(key)):
+            is_unedited = equal(entry[key].as_json(), before.get(key))
+            if is_unedited and not equal(before.get(key), after.get(key)):
                 return True
         return False
 
 
-def _wants_deletion(entry: Entry) -> bool:
+def _pop_delete_flag(entry: Entry) -> bool:
+    """Remove "delete" from the entry, and return whether it was true."""
     return "delete" in entry and entry.pop("delete").flag('"delete"')
 
 
-def _words_for_numbers(value: Json) -> set[str]:
-    """Find NaN and Infinity, which a case may keep but never gain."""
+def _non_finite_numbers(value: Json) -> set[str]:
+    """Find NaN and Infinity. A case may keep them, but an edit must not add them."""
     numbers = [item for _, item in walk(value) if isinstance(item, Number)]
     return {number.literal for number in numbers if number.literal[-1].isalpha()}

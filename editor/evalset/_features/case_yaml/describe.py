@@ -38,6 +38,7 @@ def to_yaml(export: Export) -> Iterator[str]:
             note(("id",), NO_OWN_ID)
             continue
         text = case_as_yaml(case, view, context)
+        # Each text starts with the line "cases:", which the file needs only once.
         yield text if is_first else text.removeprefix("cases:\n")
         is_first = False
     if is_first:
@@ -56,32 +57,34 @@ def case_as_yaml(case: DocumentCase, view: CaseView, context: SetContext) -> str
 def describe_case(view: CaseView, context: SetContext) -> JsonObject:
     """List what the case has. Keys that would be empty are left out."""
     entry: JsonObject = {"name": view.raw.get("name")}
-    _put(entry, "description", view.raw.get("description"))
+    _put_if_filled(entry, "description", view.raw.get("description"))
     if view.inputs or view.input_dialect is None:
         entry["inputs"] = view.inputs
-    _put(entry, "history", [describe_message(turn.message) for turn in view.history])
+    _put_if_filled(entry, "history", [describe_message(turn.message) for turn in view.history])
     if view.prompt:
         entry["prompt"] = view.prompt.message.text
-        _put(entry, "attachments", list(map(_describe_file, view.prompt.message.attachments)))
-    _put(entry, "expected", [describe_message(turn.message) for turn in view.expected])
-    _put(entry, "output", view.output.value)
-    _put(entry, "behavior", view.behavior.value)
+        _put_if_filled(
+            entry, "attachments", list(map(_describe_file, view.prompt.message.attachments))
+        )
+    _put_if_filled(entry, "expected", [describe_message(turn.message) for turn in view.expected])
+    _put_if_filled(entry, "output", view.output.value)
+    _put_if_filled(entry, "behavior", view.behavior.value)
     facts = view.criteria.entries.get(facts_evaluator_id(context))
     if isinstance(facts, dict) and readable_facts(facts):
         for key, stored_key in FACT_KEYS.items():
-            _put(entry, key, _with_short_calls(facts.get(stored_key)))
-    _put(entry, "criteria", _describe_criteria(view, context))
-    _put(entry, "simulation", _describe_simulation(view))
+            _put_if_filled(entry, key, _with_one_line_calls(facts.get(stored_key)))
+    _put_if_filled(entry, "criteria", _describe_criteria(view, context))
+    _put_if_filled(entry, "simulation", _describe_simulation(view))
     return entry
 
 
-def _put(entry: JsonObject, key: str, value: Json) -> None:
+def _put_if_filled(entry: JsonObject, key: str, value: Json) -> None:
     if not is_blank(value):
         entry[key] = value
 
 
 def facts_evaluator_id(context: SetContext) -> str:
-    """Return the id of the set's Key facts evaluator, or nothing if it has none."""
+    """Return the id of the set's Key facts evaluator, or "" if it has none."""
     return next((each.id for each in context.attached if each.reads_facts), "")
 
 
@@ -89,14 +92,14 @@ def describe_message(message: ChatMessage) -> JsonObject:
     entry: JsonObject = {message.role: message.text}
     if message.role not in (USER, AGENT):
         entry = {"role": message.role[1:-1], "text": message.text}  # without its quotes
-    _put(entry, "calls", list(map(describe_call, message.calls)))
-    _put(entry, "attachments", list(map(_describe_file, message.attachments)))
+    _put_if_filled(entry, "calls", list(map(describe_call, message.calls)))
+    _put_if_filled(entry, "attachments", list(map(_describe_file, message.attachments)))
     return entry
 
 
 def describe_call(call: Call) -> JsonObject:
     entry = OneLine(name=call.name)
-    _put(entry, "arguments", call.arguments)
+    _put_if_filled(entry, "arguments", call.arguments)
     if call.result is not None:
         entry["result"] = call.result.value
         if call.result.is_error:
@@ -108,7 +111,7 @@ def _describe_file(file: AttachedFile) -> JsonObject:
     return OneLine(id=file.id, name=file.name, type=file.mime_type)
 
 
-def _with_short_calls(items: Json) -> Json:
+def _with_one_line_calls(items: Json) -> Json:
     return [OneLine(item) if isinstance(item, dict) else item for item in items or ()]
 
 
@@ -121,8 +124,12 @@ def _describe_criteria(view: CaseView, context: SetContext) -> JsonObject:
         if evaluator_id == facts_evaluator_id(context):
             continue
         if isinstance(stored, dict):
-            own = {k: v for k, v in stored.items() if not _is_implied(view, evaluator_id, k, v)}
-            _put(criteria, evaluator_id, own)
+            own = {
+                key: value
+                for key, value in stored.items()
+                if not _is_implied(view, evaluator_id, key, value)
+            }
+            _put_if_filled(criteria, evaluator_id, own)
         elif stored is None and _has_default(view, context, evaluator_id):
             criteria[evaluator_id] = DEFAULT
     for evaluator_id in context.evaluator_ids:
@@ -148,8 +155,9 @@ def _is_implied(view: CaseView, evaluator_id: str, key: str, value: Json) -> boo
     return False
 
 
-def _is_shown(copies: Copies, owner: str) -> bool:
-    return not copies.is_stored or any(copy.owner == owner for copy in copies.shown)
+def _is_shown(copies: Copies, evaluator_id: str) -> bool:
+    """Tell whether the entry shows this evaluator's copy, or there is no copy to show."""
+    return not copies.is_stored or any(copy.owner == evaluator_id for copy in copies.shown)
 
 
 def _describe_simulation(view: CaseView) -> JsonObject:
@@ -157,7 +165,7 @@ def _describe_simulation(view: CaseView) -> JsonObject:
     simulation: JsonObject = {}
     if tools.mode == "llm":
         simulation["tools"] = effect["tools"]
-        _put(simulation, "instructions", effect["instructions"])
+        _put_if_filled(simulation, "instructions", effect["instructions"])
     elif tools.mode == "mockito":
         simulation["mocks"] = get_at(view.raw, tools.list_path)
     if "inputs" in effect:

@@ -1,7 +1,6 @@
 """Changing one case as its YAML entry says. Only keys that differ from the export are written."""
 
 from collections.abc import Callable
-from itertools import pairwise
 
 from evalset._base.text import quoted
 from evalset._document.agent_form import with_reply_for_agent
@@ -56,7 +55,7 @@ def edit_case(view: CaseView, entry: Entry, context: SetContext, *, is_new: bool
             with changed[key].as_place_of_errors():
                 view = view.reread(edit(view, changed[key]))
 
-    # Criteria follow the expected answer first, so that those which the entry changes win.
+    # Update the criteria from the expected answer first, so that the entry's own can replace them.
     if is_new:
         view = view.reread(with_derived_criteria(view, context.attached))
     else:
@@ -84,6 +83,7 @@ def _changed_members(members: Entry, shown: Json) -> Entry:
 
 
 def _put_data(case: JsonObject, path: JsonPath, value: Json) -> JsonObject:
+    """Set a value. Parts that equal the old value keep the way in which they were written."""
     changed: JsonObject = set_at(case, path, with_spelling_of(get_at(case, path), value))
     return changed
 
@@ -175,11 +175,13 @@ def _with_simulated_tools(view: CaseView, members: Entry) -> JsonObject:
             )
         return _with_mocks(view, members["mocks"])
     if not uses_model:
+        # The YAML does not show a simulation of an unknown kind, so the user has not removed it.
         is_shown = view.simulation.tools.mode != "unknown"
         return view.simulation.with_mode("off") if is_shown else view.raw
 
     view = view._replace(raw=view.simulation.with_mode("llm"))
     case, places = view.raw, view.simulation.tools
+    # Each path leads to a name. The object around it is reused, to keep its other keys.
     stored = {name: get_at(case, path[:-1]) for path, name in view.simulation.simulated_tools()}
     tools = members["tools"].items('"tools"') if "tools" in members else []
     names = [tool.text("a tool's name") for tool in tools]
@@ -257,7 +259,8 @@ def _edit_criteria(
     if stored is ABSENT:
         implied = implied_criteria(view.raw, evaluator, context) if evaluator else None
         if implied is None and not members and known_keys:
-            raise given.error(f'{quoted(evaluator_id)} needs "{next(iter(known_keys))}"')
+            first_key = next(iter(known_keys))
+            raise given.error(f'{quoted(evaluator_id)} needs "{first_key}"')
         view = view._replace(raw=set_at(view.raw, path, implied.value if implied else {}))
     case = view.raw
     for key, member in _changed_members(members, shown).items():
@@ -298,6 +301,7 @@ def _edit_facts(view: CaseView, key: str, listed: YamlValue, context: SetContext
         try:
             facts += read_facts({stored_key: [_fact_json(key, item)]})
         except MalformedFactsError as error:
+            # The error names the stored place. Name the YAML's key instead.
             raise item.error(str(error).replace(f"{stored_key}[0]", key)) from None
     return with_facts(view.raw, facts, evaluator_id)
 
@@ -312,8 +316,8 @@ def _fact_json(key: str, item: YamlValue) -> Json:
 
 
 def _refuse_split_number(items: list[YamlValue]) -> None:
-    """In square brackets, `1,250` is two items."""
-    for _, item in pairwise(items):
-        around = item.source[item.offset - 2 : item.offset + 3]
+    """Raise for a number such as `[1,250]`, which YAML reads as two items."""
+    for item in items[1:]:
+        around = item.source[item.offset - 2 : item.offset + 3]  # "1,250" for the item "250"
         if around[1:2] == "," and around.replace(",", "", 1).isdigit():
             raise item.error("the comma splits this number into two items; put it in quotes")

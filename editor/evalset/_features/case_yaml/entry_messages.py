@@ -14,7 +14,7 @@ _FILE_KEYS = ("id", "name", "type")
 
 
 class MessageReader:
-    """Reads one section. What the case already has is accepted even if a new one would not be."""
+    """Reads one section. Messages and calls that the case already has are not checked again."""
 
     def __init__(self, view: CaseView, section: Section) -> None:
         self._section = section
@@ -65,7 +65,7 @@ class MessageReader:
         if not keys and "calls" in members:
             return AGENT, ""
         if keys == {"role", "text"}:  # only for the text of a stored message with another role
-            role = f'"{members["role"].text("a role")}"'
+            role = f'"{members["role"].text("a role")}"'  # `ChatMessage` has such roles in quotes
             if any(known.role == role for known in self._messages.values()):
                 return role, members["text"].text("a message")
         raise message.error('a message must have one "user" or one "agent", and start with "- "')
@@ -90,7 +90,9 @@ class MessageReader:
         is_error = "error" in members and members["error"].flag('"error"')
         if is_error and not self._has_error_flag:
             raise members["error"].error("OpenAI Agents has no error flag; say it in the result")
-        return Call(name, arguments, Result(members["result"].as_json(), is_error or None))
+        # With None, the result is stored without an error flag.
+        result = Result(members["result"].as_json(), is_error=is_error or None)
+        return Call(name, arguments, result)
 
 
 def read_attachments(attachments: YamlValue) -> tuple[AttachedFile, ...]:
@@ -99,5 +101,6 @@ def read_attachments(attachments: YamlValue) -> tuple[AttachedFile, ...]:
         members = file.members("an attachment", _FILE_KEYS)
         if len(members) < len(_FILE_KEYS):
             raise file.error('an attachment needs an "id", a "name" and a "type"')
-        files.append(AttachedFile(*(members[key].text(f'"{key}"') for key in _FILE_KEYS)))
+        id, name, mime_type = (members[key].text(f'"{key}"') for key in _FILE_KEYS)
+        files.append(AttachedFile(id, name, mime_type))
     return tuple(files)

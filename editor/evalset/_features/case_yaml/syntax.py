@@ -21,7 +21,7 @@ from evalset._json.values import Json, Number
 
 MAX_YAML_BYTES = 20 << 20
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")  # as in JSON
-_WORDS: dict[str, Json] = {
+_KEYWORDS: dict[str, Json] = {
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
     **dict.fromkeys(("null", "Null", "NULL", "~", ""), None),
@@ -29,6 +29,7 @@ _WORDS: dict[str, Json] = {
     ".inf": Number("Infinity"),
     "-.inf": Number("-Infinity"),
 }
+_NEVER_WRAP = 1 << 30  # a width that no line reaches
 _USE_QUOTES = "put the text in quotes"
 _CUT_OFF_WORD = re.compile(r" *#[^\s#]")
 _OPENING_FENCE = re.compile(r"\s*```\w* *\n")
@@ -38,13 +39,16 @@ _NEEDS_ESCAPES = re.compile("[\x85\u2028\u2029]")  # YAML takes these for line e
 
 @dataclass
 class YamlValue:
-    """A text, list or mapping with its place in the file."""
+    """A text, list or mapping with its place in the file.
 
-    source: str
+    The argument `what` of its methods names the value in an error message.
+    """
+
+    source: str  # the whole file
     offset: int
     content: str | list[YamlValue] | dict[str, YamlValue]
-    is_plain: bool = False  # a text without quotes, which may also be a number or a word
-    key_offset: int = 0
+    is_plain: bool = False  # a text without quotes, which may also be a number or a keyword
+    key_offset: int = 0  # where its key is, if it is in a mapping
 
     def error(self, message: str) -> EvalSetError:
         return error_at(self.source, self.offset, message)
@@ -94,13 +98,13 @@ class YamlValue:
         return value
 
     def as_json(self) -> Json:
-        """Read data. Only JSON's numbers and words are not text, so `no` and `007` are."""
+        """Convert to JSON. Only numbers and `_KEYWORDS` get a type: `no` and `007` stay text."""
         if isinstance(self.content, list):
             return [item.as_json() for item in self.content]
         if isinstance(self.content, dict):
             return {key: member.as_json() for key, member in self.content.items()}
-        if self.is_plain and self.content in _WORDS:
-            return _WORDS[self.content]
+        if self.is_plain and self.content in _KEYWORDS:
+            return _KEYWORDS[self.content]
         if self.is_plain and _NUMBER.fullmatch(self.content):
             try:
                 return parse(self.content)
@@ -118,7 +122,7 @@ class YamlValue:
 
 
 def _unknown_key(key: str, what: str, known: Collection[str]) -> str:
-    meant = get_close_matches(key.lower(), known, 1, 0.7)
+    meant = get_close_matches(key.lower(), known, n=1, cutoff=0.7)
     advice = f"its keys are {', '.join(known)}" if known else "it takes none"
     if meant:
         advice = f'did you mean "{meant[0]}"?'
@@ -147,7 +151,7 @@ def read_yaml(text: str) -> YamlValue:
                 message = 'a second document starts here; put all cases in one list, "cases"'
                 raise error_at(text, _offset(event.start_mark), message)
             if isinstance(event, yaml.NodeEvent):
-                documents.append(_read_value(text, event, events, 1))
+                documents.append(_read_value(text, event, events, depth=1))
     except yaml.reader.ReaderError as error:
         escape = f"\\u{error.character:04X}"
         message = f"YAML does not allow this character; write it as {escape} in double quotes"
@@ -208,7 +212,7 @@ def _read_scalar(text: str, event: yaml.ScalarEvent) -> YamlValue:
         advice = f"{_USE_QUOTES}, or put a space after the # if it is a comment"
         raise error_at(text, end, f'YAML would drop the rest of the line from "#"; {advice}')
     content = event.value
-    if event.style == '"':  # JSON writes an emoji as two escapes
+    if event.style == '"':  # JSON writes an emoji as two escapes; join them into one character
         content = content.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
     return YamlValue(text, _offset(event.start_mark), content, is_plain)
 
@@ -256,7 +260,7 @@ class _Dumper(yaml.SafeDumper):
 
 
 def write_yaml(value: Json) -> str:
-    text = yaml.serialize(_node(value), Dumper=_Dumper, allow_unicode=True, width=1 << 30)
+    text = yaml.serialize(_node(value), Dumper=_Dumper, allow_unicode=True, width=_NEVER_WRAP)
     return text.removesuffix("...\n") if text.endswith("\n...\n") else text
 
 
@@ -273,7 +277,8 @@ def _node(value: Json) -> yaml.Node:
     # With the tag that PyYAML would guess, it writes the literal as it is.
     literal = _literal(value)
     resolver = yaml.resolver.Resolver()
-    tag = resolver.resolve(yaml.ScalarNode, literal, (True, False))  # type: ignore[no-untyped-call]
+    unquoted = (True, False)  # PyYAML's pair of flags: is plain, is quoted
+    tag = resolver.resolve(yaml.ScalarNode, literal, unquoted)  # type: ignore[no-untyped-call]
     return yaml.ScalarNode(tag, literal)
 
 

@@ -13,8 +13,9 @@ from evalset._base.progress import track
 
 _THRESHOLD = 0.7  # the share of trigrams that two texts must have in common
 _END_LENGTH = 300  # only this many characters at each end of a long text are compared
-_BANDS, _ROWS = 12, 3
-_HASHES = Struct(f"<{_BANDS * _ROWS}H")
+_BANDS = 12
+_HASHES_PER_BAND = 3
+_HASHES = Struct(f"<{_BANDS * _HASHES_PER_BAND}H")
 _MAX_PER_BAND = 16  # a band shared by more groups than this does not distinguish them
 _MAX_COMPARISONS = 4
 _CACHED_TRIGRAMS = 8192  # enough for an alphabet; in Chinese nearly every trigram is new
@@ -64,7 +65,11 @@ def near_duplicates(texts: Sequence[str]) -> list[list[int]]:
 def _bands(trigram_hashes: Iterable[tuple[int, ...]]) -> list[tuple[int, ...]]:
     """Cut a text's signature into bands. The signature has the lowest value of each hash."""
     signature = list(map(min, zip(*trigram_hashes, strict=True)))
-    return [(at, *signature[at : at + _ROWS]) for at in range(0, len(signature), _ROWS)]
+    # Each band starts with its position, so that it matches only the same band of another text.
+    return [
+        (at, *signature[at : at + _HASHES_PER_BAND])
+        for at in range(0, len(signature), _HASHES_PER_BAND)
+    ]
 
 
 def find_similar(text: str, others: Iterable[str]) -> str | None:

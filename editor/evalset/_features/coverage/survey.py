@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple, TypeAlias
 from evalset._base.text import pluralize
 from evalset._document.state import CaseKey, State
 from evalset._features.coverage.near_duplicates import near_duplicates
-from evalset._features.coverage.tally import Cases, Tally
+from evalset._features.coverage.tally import CasesByTool, Tally
 from evalset._model.agent import Project
 from evalset._model.case_facts import FactGap
 
 Gap: TypeAlias = Literal["size", "tools", "follow-ups", "errors"]
 ADVISED_CASES = 30
-_LENGTHS = {  # the label of each bar, by its lowest number of exchanges
+_HISTORY_LABELS = {  # the label of each bar, by its lowest number of exchanges
     0: "No history",
     1: "1 exchange",
     2: "2 exchanges",
@@ -46,7 +46,7 @@ def survey(state: State, project: Project | None) -> list[CoverageSection]:
     return [*sections, _error_paths(tally), _duplicates(tally)]
 
 
-def _bars(tally: Tally, cases: Cases, note: str = "") -> list[CoverageBar]:
+def _bars(tally: Tally, cases: CasesByTool, note: str = "") -> list[CoverageBar]:
     bars = [
         CoverageBar(tally.names.display(tool), list(keys), note) for tool, keys in cases.items()
     ]
@@ -81,7 +81,7 @@ def _never_expected(tally: Tally, project: Project | None) -> CoverageSection:
     mentions = {}
     for tool in (*known, *tally.named):
         if tool not in tally.expected:
-            mentions[tool] = tally.named.get(tool, {})
+            mentions[tool] = tally.named.get(tool, [])
     bars = []
     for bar in _bars(tally, mentions):
         note = "mention it elsewhere" if bar.cases else "no case mentions it"
@@ -92,14 +92,14 @@ def _never_expected(tally: Tally, project: Project | None) -> CoverageSection:
         remark = "None: every tool of the agent is expected by some case."
     else:
         remark = "None of the tools in this set. The agent may have others."
-    return CoverageSection("Tools never expected", bars, remark, "tools" if bars else None)
+    return CoverageSection("Tools never expected", bars, remark, gap="tools" if bars else None)
 
 
 def _key_facts(tally: Tally) -> CoverageSection:
     bars = {
         None: CoverageBar("With facts", []),
-        FactGap.NO_WORDS: CoverageBar("No words required", [], "any words pass"),
-        FactGap.NO_FACTS: CoverageBar("No facts", [], "no expectation"),
+        FactGap.NO_WORDS: CoverageBar("No words required", [], note="any words pass"),
+        FactGap.NO_FACTS: CoverageBar("No facts", [], note="no expectation"),
     }
     for key, gap in tally.fact_gaps.items():
         bars[gap].cases.append(key)
@@ -107,22 +107,25 @@ def _key_facts(tally: Tally) -> CoverageSection:
 
 
 def _history_lengths(tally: Tally) -> CoverageSection:
-    bars = [CoverageBar(label, []) for label in _LENGTHS.values()]
-    bounds = list(_LENGTHS)
+    bars = [CoverageBar(label, []) for label in _HISTORY_LABELS.values()]
+    bounds = list(_HISTORY_LABELS)
     for key, exchanges in tally.exchanges.items():
-        bars[bisect_right(bounds, exchanges) - 1].cases.append(key)
+        index = bisect_right(bounds, exchanges) - 1  # the last bar whose bound is reached
+        bars[index].cases.append(key)
     if any(tally.exchanges.values()):
         return CoverageSection("History length", bars)
-    return CoverageSection("History length", bars, "No case tests a follow-up turn.", "follow-ups")
+    return CoverageSection(
+        "History length", bars, "No case tests a follow-up turn.", gap="follow-ups"
+    )
 
 
 def _error_paths(tally: Tally) -> CoverageSection:
-    bars = _bars(tally, tally.failed, "failed in the history")
-    bars += _bars(tally, tally.raising, "mocked to raise")
+    bars = _bars(tally, tally.failed, note="failed in the history")
+    bars += _bars(tally, tally.raising, note="mocked to raise")
     if bars:
         return CoverageSection("Error paths", bars)
     remark = "No case has a failed tool call in its history, or a mock that raises."
-    return CoverageSection("Error paths", [], remark, "errors")
+    return CoverageSection("Error paths", [], remark, gap="errors")
 
 
 def _duplicates(tally: Tally) -> CoverageSection:

@@ -9,7 +9,7 @@ from evalset._model.case_view import CaseView, read_case
 from evalset._model.messages import UnreadableError
 from evalset._model.tool_places import ToolNames, ToolPlace, tool_places
 
-Cases = dict[str, dict[CaseKey, None]]  # by tool, each case once and in order
+CasesByTool = dict[str, list[CaseKey]]  # each list has a case only once
 
 
 class Tally:
@@ -17,13 +17,13 @@ class Tally:
 
     def __init__(self, state: State, project: Project | None) -> None:
         self.names = ToolNames(project)
-        self.expected: Cases = {}
-        self.named: Cases = {}
-        self.failed: Cases = {}
-        self.raising: Cases = {}
+        self.expected: CasesByTool = {}
+        self.named: CasesByTool = {}
+        self.failed: CasesByTool = {}
+        self.raising: CasesByTool = {}
         self.without_tool: list[CaseKey] = []
         self.unreadable: list[CaseKey] = []
-        self.exchanges: dict[CaseKey, int] = {}  # in the history of each conversation
+        self.exchanges: dict[CaseKey, int] = {}  # how many each conversation's history has
         self.fact_gaps: dict[CaseKey, FactGap | None] = {}  # of the cases that use Key facts
         self.prompts: list[tuple[CaseKey, str]] = []
         for case in track(state.cases, "reading"):
@@ -53,9 +53,13 @@ class Tally:
             self.fact_gaps[key] = fact_gap(view.raw, view.format, evaluator_id)
         self.prompts.append((key, prompt_text(view)))
 
-    def _count(self, cases: Cases, name: str, key: CaseKey) -> None:
-        if name:
-            cases.setdefault(self.names.learn(name), {})[key] = None
+    def _count(self, cases: CasesByTool, name: str, key: CaseKey) -> None:
+        if not name:
+            return
+        keys = cases.setdefault(self.names.learn(name), [])
+        is_counted = bool(keys) and keys[-1] == key  # cases are read one after another
+        if not is_counted:
+            keys.append(key)
 
 
 def prompt_text(view: CaseView) -> str:
@@ -66,9 +70,11 @@ def prompt_text(view: CaseView) -> str:
 
 
 def _is_expectation(place: ToolPlace, view: CaseView) -> bool:
+    """Tell whether the case expects a call of the tool that is named in this place."""
     if place.use != "criteria" or not view.traits.has_criteria:
         return place.use == "expected"
     if not place.is_key:
         return True
+    # The name is the key of a count, which may also require that the tool is not called.
     conditions_for_no_call = (["=", 0], ["==", 0], ["<=", 0], ["<", 1])
     return get_at(view.raw, place.path) not in conditions_for_no_call

@@ -56,6 +56,6 @@ def note_extras(view: CaseView, note: AddNote) -> None:
     for path, _ in view.criteria.besides_output_and_behavior():
         note(path, f'the criterion "{path[-1]}" is left out')
     for key, value in view.raw.items():
-        is_unknown = key == "description" or topic_of(key) is None
-        if is_unknown and value is not False and not is_blank(value):
+        is_left_out = key == "description" or topic_of(key) is None
+        if is_left_out and value is not False and not is_blank(value):
             note((key,), f'"{key}" is left out')

@@ -12,8 +12,9 @@ from evalset._model.case_view import CaseView, Turn
 from evalset._model.messages import AGENT, USER, Call
 from evalset._model.tool_names import sanitize_tool_name
 
+# A message's role is in quotes if it is neither USER nor AGENT.
 _ROLES = {USER: "user", AGENT: "assistant", '"system"': "system"}
-# Some readers of JSON Lines break a line at these too.
+# Some readers of JSON Lines treat these characters as line ends, so they are escaped.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
 

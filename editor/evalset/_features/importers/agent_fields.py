@@ -32,7 +32,7 @@ def is_agent_field(field: str) -> bool:
 
 
 class AgentFields:
-    """The fields come from the agent's schemas or, if those say nothing, from the set's cases."""
+    """The agent's fields, from its schemas. If those have none, they come from the set's cases."""
 
     def __init__(self, target: Document) -> None:
         header = target.state.header
@@ -40,16 +40,16 @@ class AgentFields:
         entry = agent.entry_point(selected_entry_point(header)) if agent else None
         input_schema = entry.input_schema if entry else None
         output_schema = entry.output_schema if entry else None
-        self.is_plain = target.workspace.takes_plain_inputs(header)
+        self.takes_plain_inputs = target.workspace.takes_plain_inputs(header)
         self.is_chat = agent is not None and agent.is_conversational
-        is_known = self.is_plain or self.is_chat or get_at(input_schema, ("properties",))
+        is_known = self.takes_plain_inputs or self.is_chat or get_at(input_schema, ("properties",))
         inferred = None if is_known else _schemas_of_cases(target)
         self.is_inferred = inferred is not None
         if inferred:
             input_schema, output_schema = inferred
-            self.is_plain = True
+            self.takes_plain_inputs = True
 
-        hidden = () if self.is_plain else ("messages", RESPONSE_KEY)
+        hidden = () if self.takes_plain_inputs else ("messages", RESPONSE_KEY)
         inputs = _fields("input", input_schema, hidden)
         outputs = _fields("output", output_schema, hidden)
         self.fields = inputs | outputs
@@ -58,14 +58,14 @@ class AgentFields:
         self.required = [
             name for name, field in inputs.items() if field.required and field.default is None
         ]
-        # These take the columns of the prompt and the response. Each is "" if that is unclear.
-        self.only_input = _only(self.required) or _only(self.inputs)
+        # The fields that the prompt and response columns fill. Each is "" if that is unclear.
+        self.prompt_input = _only(self.required) or _only(self.inputs)
         answers = [field for field in outputs if answer_rank(field) in _ANSWER_RANKS]
         self.answer_output = _only(self.outputs) or _only(answers)
 
     def resolve(self, chosen: Mapping[str, list[str]]) -> dict[str, list[str]]:
         """Turn "prompt" and "response" into the agent's fields, and refuse unknown fields."""
-        aliases = {"prompt": self.only_input, "response": self.answer_output}
+        aliases = {"prompt": self.prompt_input, "response": self.answer_output}
         resolved = {aliases.get(field) or field: heading for field, heading in chosen.items()}
         for field in resolved.keys() - self.fields.keys() - set(CASE_FIELDS):
             known = self.inputs if field.startswith("input.") else self.outputs
@@ -83,13 +83,13 @@ class AgentFields:
         side_words = "inputs?|vars?" if side == "input" else "expected|reference|correct"
         pattern = re.escape(name)
         if re.fullmatch(f"({side_words})(outputs?)?{pattern}s?|{pattern}s?({side_words})", title):
-            return 0
+            return 0  # the best rank
         other_side = "output" if side == "input" else "input"
         if title != name and (title.startswith(other_side) or is_unwanted(heading)):
             return None
         if name in names_of(heading) or title == f"output{name}":
             return AnswerRank.PLAIN
-        # "City" names "input.address.city", unless another field ends so too.
+        # "City" names "input.address.city", unless another field also ends in "city".
         if title == _last_step(path) and list(map(_last_step, self.fields)).count(title) == 1:
             return AnswerRank.NESTED
         return None
@@ -119,7 +119,10 @@ def _schemas_of_cases(target: Document) -> tuple[JsonObject, JsonObject] | None:
 
 
 def _usual_values(samples: list[Json]) -> JsonObject:
-    """Pick a value of each key's commonest type. One evaluator may expect "8" and the rest 8."""
+    """For each key, pick one value of its most common type.
+
+    The types can differ: one evaluator may expect "8", and the others 8.
+    """
     values_by_key: dict[str, list[Json]] = {}
     for sample in samples:
         if not isinstance(sample, dict):
@@ -130,12 +133,13 @@ def _usual_values(samples: list[Json]) -> JsonObject:
     usual = {}
     for key, values in values_by_key.items():
         kinds = list(map(kind_of, values))
-        usual[key] = values[kinds.index(mode(kinds))]
+        most_common_kind = mode(kinds)
+        usual[key] = values[kinds.index(most_common_kind)]
     return usual
 
 
 def _fields(side: str, schema: JsonObject | None, hidden: tuple[str, ...]) -> dict[str, FormField]:
-    """List the properties, and then the objects that hold some, which a cell can give as JSON."""
+    """List the fields by name. A nested object is a field too, which a cell can fill as JSON."""
     fields = [field for field in form_fields(schema, {}) if field.path[0] not in hidden]
     fields += [FormField(field.path[:1], "json") for field in fields if len(field.path) > 1]
     return {f"{side}.{field.label}": field for field in fields}

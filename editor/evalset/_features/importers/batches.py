@@ -88,7 +88,8 @@ def prepare(
     read_sources = []
     mappings = []
     for source in sources:
-        source = source._replace(notes=deepcopy(source.notes))  # a preview prepares it many times
+        # A preview prepares the same source many times, so its own notes must not change.
+        source = source._replace(notes=deepcopy(source.notes))
         with errors_in(source.name):
             mapping = _map_table(source, agent, options, source.notes)
             if mapping:
@@ -97,7 +98,7 @@ def prepare(
         mappings.append(mapping)
     if options.each_turn:
         _check_copied_size(read_sources, target)
-    importer = _Importer(target, options, agent.is_plain)
+    importer = _Importer(target, options, agent.takes_plain_inputs)
     pairs = zip(read_sources, mappings, strict=True)
     return [importer.batch(source, mapping) for source, mapping in pairs]
 
@@ -113,7 +114,7 @@ def _map_table(
     table = source.records
     if source.sheets:
         wanted = [name for name in chain(*options.columns.values()) if not name.isdecimal()]
-        if agent.is_plain:
+        if agent.takes_plain_inputs:
             wanted += [agent.fields[field].label for field in agent.inputs]
         sheet = choose_sheet(source.sheets, options.sheet, wanted, notes)
         table = sheet_table(sheet, wanted, notes)
@@ -145,7 +146,7 @@ def _check_copied_size(sources: Sequence[Source], target: Document) -> None:
 def _whole_conversations(
     source: Source, target: Document
 ) -> Iterator[tuple[Place | int, JsonObject, int]]:
-    """Yield the place, the last case and the number of earlier turns of each longer chat."""
+    """Yield the place, the last case and the number of earlier turns of each chat with any."""
     format, context = target.format, target.context
     for chat in source.chats:
         earlier_turns = len(chat.prompts()) - 1
@@ -169,7 +170,7 @@ class _ChatTurn(NamedTuple):
     """A prompt and its reply, as positions in a chat's messages."""
 
     number: int  # counted from 1
-    prompt: int
+    prompt: int  # the position of the user's message
     end: int  # just after the reply
 
     @property
@@ -186,7 +187,7 @@ class _Importer:
         self._each_turn = options.each_turn
         self._only_answered = options.answered
         self._takes_plain_inputs = takes_plain_inputs
-        self._duplicates = DuplicateFinder(target, skips=options.skip_duplicates)
+        self._duplicates = DuplicateFinder(target, skip_duplicates=options.skip_duplicates)
 
     def batch(self, source: Source, mapping: ColumnMap | None) -> ImportBatch:
         notes = source.notes
@@ -203,7 +204,7 @@ class _Importer:
                 raise EvalSetError(f"nothing to import: it has no {missing}", line=1)
         if self._takes_plain_inputs and any(chat.messages for chat in source.chats):
             notes.add(1, "these cases are conversations, but the project's agent takes no messages")
-        kept, duplicates = self._duplicates.sift(cases, notes)
+        kept, duplicates = self._duplicates.filter_cases(cases, notes)
         return ImportBatch(source, kept, list(notes), mapping, duplicates)
 
     def _from_chat(self, chat: Chat, notes: Notes) -> Iterator[JsonObject]:
@@ -240,7 +241,7 @@ class _Importer:
         facts = chat.facts.get(turn.prompt, [])
         inputs = messages[: turn.prompt + 1]
         reply = messages[turn.prompt + 1 : turn.end]
-        # Criteria can hold required calls, which then need no expected response.
+        # Required calls go into the reply. If there is none, criteria can hold them instead.
         if reply or not self._traits.has_criteria:
             reply = _with_required_calls(reply, facts)
         for note in reply_losses(reply, self._context.reply_field()):
@@ -267,7 +268,8 @@ class _Importer:
         name = self._adapter.names.take(name)
         case = blank_case(name, self._format, self._context, conversation=False)
         case = self._with_row_values(case, chat)
-        return self._with_facts(case, chat.facts.get(0, []), chat.start, notes)
+        facts = chat.facts.get(0, [])  # without a prompt, the facts are at position 0
+        return self._with_facts(case, facts, chat.start, notes)
 
     def _with_row_values(self, case: JsonObject, chat: Chat) -> JsonObject:
         """Write the inputs, output and behaviour that a table gave beside the messages."""
@@ -288,7 +290,7 @@ class _Importer:
     def _with_facts(
         self, case: JsonObject, facts: list[Fact], place: Place | int, notes: Notes
     ) -> JsonObject:
-        """Store a row's facts. They replace those of their kind that the answer implies."""
+        """Store a row's facts, and derive the kinds that the row lacks from the answer."""
         if not facts:
             return case
         view = read_case(case, self._format)
@@ -338,7 +340,7 @@ def _with_required_calls(reply: Sequence[ChatMessage], facts: list[Fact]) -> Seq
     calls = _required_calls(facts)
     if not calls or any(message.calls for message in reply):
         return reply
-    return [ChatMessage(AGENT, ("",), tuple(calls)), *reply]
+    return [ChatMessage(AGENT, texts=("",), calls=tuple(calls)), *reply]
 
 
 def _turns(messages: Sequence[ChatMessage], prompts: list[int]) -> list[_ChatTurn]:

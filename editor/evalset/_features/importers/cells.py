@@ -38,7 +38,7 @@ def parsed_cell(value: Json) -> Json:
 
 
 def inferred_kind(texts: list[str]) -> FormFieldKind:
-    """Without a schema, a column is text unless all its cells agree. "007" is text."""
+    """Return the type that all cells of a column have, or else "string". "007" is a string."""
     if all(map(_PLAIN_NUMBER.fullmatch, texts)):
         return "number"
     if all(text.lower() in ("true", "false") for text in texts):
@@ -47,10 +47,10 @@ def inferred_kind(texts: list[str]) -> FormFieldKind:
     return "json" if is_json else "string"
 
 
-def typed_value(cell: Json, field: FormField, *, has_decimal_point: bool) -> Json:
+def converted_cell(cell: Json, field: FormField, *, has_decimal_point: bool) -> Json:
     """Convert a cell to the field's type, or raise `EvalSetError`.
 
-    Unless `has_decimal_point`, the point in "1.234" may mark thousands.
+    `has_decimal_point` means that the point in "1.234" cannot be a mark for thousands.
     """
     text = cell_text(cell)
     if field.is_list or field.kind == "json":
@@ -93,6 +93,7 @@ def _refuse_ambiguous_number(text: str, has_decimal_point: bool) -> None:
     mark = match[1]
     if mark == "," or not has_decimal_point:
         whole = text.replace(mark, "")
+        # With a fourth digit after the mark, as in "1,2340", it can only be a decimal mark.
         raise EvalSetError(f'the "{mark}" may mark thousands; write {whole} or {text}0')
 
 

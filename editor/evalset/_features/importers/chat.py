@@ -76,6 +76,7 @@ class Chat:
         self.messages[latest] = message._replace(calls=tuple(calls))
 
     def _matching_calls(self, call_id: Json, name: Json) -> list[_PendingCall]:
+        """List the pending calls to which a result with this id and name could belong."""
         same_id = [call for call in self._pending if call.id == call_id]
         same_name = [call for call in self._pending if call.name == name]
         if call_id is not None:
@@ -85,7 +86,7 @@ class Chat:
         return same_name or same_id
 
     def remove(self, start: int, end: int | None = None) -> None:
-        """Remove a range of messages. No call waits for a result after this."""
+        """Remove a range of messages. All pending calls are forgotten."""
         del self.messages[start:end], self.places[start:end]
         self._pending.clear()
 

@@ -62,8 +62,11 @@ class ColumnMap:
         return len(answers) >= len(prompts) / 2  # fewer answers are only stray cells
 
     @cached_property
-    def gaps(self) -> set[int]:
-        """Find the rows that follow one in which nobody speaks. If all rows do, none counts."""
+    def rows_after_gaps(self) -> set[int]:
+        """The indexes of the rows that follow a row without a message.
+
+        If there is such a gap between all rows, it is only spacing, and the result is empty.
+        """
         spoken = (ColumnField.PROMPT, ColumnField.RESPONSE, ColumnField.ROLE, ColumnField.TEXT)
         gaps = set()
         for index, (above, row) in enumerate(pairwise(self.table.rows), 1):
@@ -84,12 +87,12 @@ def find_heading(table: Table, name: str) -> str:
     if name in by_number:
         return by_number[name]
     message = f"there is no {table.noun} {quoted(name)}; {describe_headings(table)}"
-    raise EvalSetError(message, line=table.line or 1)
+    raise EvalSetError(message, line=table.heading_line or 1)
 
 
 def describe_headings(table: Table) -> str:
     headings = quoted_list(table.headings, MAX_LISTED)
-    if not table.line:
+    if not table.heading_line:
         return f"there is no heading row, so the columns are named {headings}"
     if table.sheet:
         return f"the heading row has {headings}"

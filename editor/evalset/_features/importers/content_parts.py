@@ -9,7 +9,7 @@ from evalset._json.values import Json, JsonObject, get_at, kind_of
 from evalset._model.keys import as_bool, snake_case
 from evalset._model.messages import Result, as_object, as_text
 
-# These are endings: tools that an API runs itself have types like "web_search_tool_result".
+# Compare these with `endswith`: an API's built-in tools have types like "web_search_tool_result".
 CALL_TYPES = ("tool_use", "tool_call", "function_call", "custom_tool_call", "mcp_call")
 RESULT_TYPES = (
     "tool_result",
@@ -57,7 +57,10 @@ def parts_of(chat: Chat, content: Json) -> list[JsonObject]:
 
 
 def _with_type(part: JsonObject) -> JsonObject:
-    """Gemini and Bedrock have no "type": a part is `{"text": ...}` or `{"toolUse": {...}}`."""
+    """Return the part with a "type" in snake case.
+
+    Gemini and Bedrock write no type. Their parts are `{"text": ...}` or `{"toolUse": {...}}`.
+    """
     if kind := as_text(part.get("type"), "a part's type"):
         return part | {"type": kind.replace("-", "_")}
     if part.get("text") is not None:
@@ -116,7 +119,7 @@ def read_call(chat: Chat, call: JsonObject) -> None:
 
 
 def _parsed_arguments(chat: Chat, name: Json, text: str) -> Json:
-    """APIs pass on whatever the model wrote: invalid JSON, or JSON that is encoded twice."""
+    """Parse a call's arguments. A model may write invalid JSON, or JSON that is encoded twice."""
     arguments = parse_if_json(text.strip() or "null")
     if isinstance(arguments, str):
         arguments = parse_if_json(arguments)

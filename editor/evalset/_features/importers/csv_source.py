@@ -10,7 +10,7 @@ from typing import NamedTuple
 from evalset._base.errors import EvalSetError
 from evalset._base.notes import Notes
 from evalset._features.importers.chat import Source
-from evalset._features.importers.plain_text import first_labels
+from evalset._features.importers.plain_text import first_label_lines
 from evalset._features.importers.sheets import HeadingRow, known_headings, looks_like_headings
 from evalset._features.importers.table import Sheet, SheetRow
 
@@ -36,20 +36,24 @@ def read(text: str, name: str) -> Source | None:
 
 
 def _is_chat(text: str, known: _KnownTable | None) -> bool:
-    """A chat can quote a table, and a table's title or cells can look like turns."""
-    labels = first_labels(text)
+    """Tell whether the text is a chat with speaker labels, and not a table.
+
+    It can look like both: a chat can quote a table, and a table's cells can look like turns.
+    """
+    labels = first_label_lines(text)
     if not labels:
         return False
     if known is None or known.headings.has_no_answer:
         return True
-    return len(labels) == 2 and min(labels.values()) <= known.headings.line
+    has_both_sides = len(labels) == 2
+    return has_both_sides and min(labels.values()) <= known.headings.line
 
 
 def _known_table(text: str) -> _KnownTable | None:
     """Try each delimiter, and return the best row with known headings."""
 
     def rank(table: _KnownTable) -> tuple[HeadingRow, bool]:
-        # A single heading does not show the delimiter. The right one leaves every row whole.
+        # A table with one heading has one column, so prefer a delimiter that splits no row.
         splits_rows = False
         if table.headings.is_alone:
             widths = {len(row.cells) for row in _rows_if_valid(text, table.delimiter)}

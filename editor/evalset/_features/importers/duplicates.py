@@ -25,42 +25,48 @@ class _Likeness(Enum):
 
 
 class DuplicateFinder:
-    """Remembers the cases of a set, and each case that it is shown. Names and ids do not count."""
+    """Compares each imported case with the set's and the earlier ones, ignoring names and ids."""
 
-    def __init__(self, target: Document, *, skips: bool) -> None:
+    def __init__(self, target: Document, *, skip_duplicates: bool) -> None:
         self._format = target.format
-        self._skips = skips
-        self._first: dict[str, JsonObject] = {}  # the first case with each input
+        self._skip_duplicates = skip_duplicates
+        self._first_cases: dict[str, JsonObject] = {}  # the first case with each input
         # Fingerprints of expectations are slow to make, so only repeated inputs have them.
         self._expected: dict[str, set[str]] = {}
         for case in track(target.cases, "comparing"):
-            self._compare(case.node.peek())
+            self._compare_and_remember(case.node.peek())
 
-    def sift(self, cases: Iterable[ImportedCase], notes: Notes) -> tuple[list[JsonObject], int]:
+    def filter_cases(
+        self, cases: Iterable[ImportedCase], notes: Notes
+    ) -> tuple[list[JsonObject], int]:
         """Note the repeats. Return the cases to add, and the number of duplicates."""
         kept = []
-        alike: dict[_Likeness, list[ImportedCase]] = {likeness: [] for likeness in _Likeness}
+        by_likeness: dict[_Likeness, list[ImportedCase]] = {likeness: [] for likeness in _Likeness}
         for case in cases:
-            likeness = self._compare(case.value)
-            alike[likeness].append(case)
-            if not (self._skips and likeness is _Likeness.DUPLICATE):
+            likeness = self._compare_and_remember(case.value)
+            by_likeness[likeness].append(case)
+            if not (self._skip_duplicates and likeness is _Likeness.DUPLICATE):
                 kept.append(case.value)
-        fate = "are left out" if self._skips else "are added, unless you use --skip-duplicates"
-        _note(notes, alike[_Likeness.DUPLICATE], f"duplicates of earlier cases {fate}")
+        outcome = (
+            "are left out"
+            if self._skip_duplicates
+            else "are added, unless you use --skip-duplicates"
+        )
+        _note(notes, by_likeness[_Likeness.DUPLICATE], f"duplicates of earlier cases {outcome}")
         variants = "these repeat an earlier case's input but differ otherwise, and are added"
-        _note(notes, alike[_Likeness.SAME_INPUTS], variants)
-        return kept, len(alike[_Likeness.DUPLICATE])
+        _note(notes, by_likeness[_Likeness.SAME_INPUTS], variants)
+        return kept, len(by_likeness[_Likeness.DUPLICATE])
 
-    def _compare(self, case: JsonObject) -> _Likeness:
+    def _compare_and_remember(self, case: JsonObject) -> _Likeness:
         view = try_read_case(case, self._format)
         if view is None:
             return _Likeness.NEW
         inputs = fingerprint([view.inputs, [turn.message for turn in view.input_turns]], EXACT)
-        if inputs not in self._first:
-            self._first[inputs] = case
+        if inputs not in self._first_cases:
+            self._first_cases[inputs] = case
             return _Likeness.NEW
         if inputs not in self._expected:
-            self._expected[inputs] = {_expectations(self._first[inputs])}
+            self._expected[inputs] = {_expectations(self._first_cases[inputs])}
         expected = _expectations(case)
         if expected in self._expected[inputs]:
             return _Likeness.DUPLICATE

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class ColumnField(StrEnum):
-    """An agent's own inputs and outputs are fields too, named input.NAME and output.NAME."""
+    """The fixed fields. An agent's own fields are named input.NAME and output.NAME instead."""
 
     PROMPT = "prompt"
     RESPONSE = "response"

@@ -26,12 +26,12 @@ def group_rows(mapping: ColumnMap, notes: Notes) -> list[list[TableRow]]:
     for rows in chats:
         if not heading or len(rows) == 1:
             continue
-        ordered = in_order(rows, [mapping.text(row, ColumnField.ORDER) for row in rows])
+        ordered = sorted_by_position(rows, [mapping.text(row, ColumnField.ORDER) for row in rows])
         if ordered is None:
             reason = f"{quoted(heading)} lacks a number, or a time written as 2026-01-31 09:00"
-            notes.add(rows[0].place.line, f"a chat is read from top to bottom, because {reason}")
+            notes.add(rows[0].item.place, f"a chat is read from top to bottom, because {reason}")
         else:
-            rows[:] = ordered
+            rows[:] = ordered  # in place, so that `chats` has the new order
     return chats
 
 
@@ -40,7 +40,7 @@ def turn_number(text: str) -> float | None:
     return float(match[1].replace(",", ".")) if match else None
 
 
-def in_order(entries: list[Entry], positions: list[str]) -> list[Entry] | None:
+def sorted_by_position(entries: list[Entry], positions: list[str]) -> list[Entry] | None:
     """Sort entries by their positions. Return None unless all are numbers, or all are times."""
     indexes = list(range(len(entries)))
     keys = [number for number in map(turn_number, positions) if number is not None]
@@ -68,7 +68,7 @@ def _join(mapping: ColumnMap) -> list[list[TableRow]]:
         is_new_number = number not in numbers[key]
         if mapping.rows_are_messages:  # a prompt and its answer may share a number
             is_restart = not is_new_number and number not in (None, previous_number)
-            continues = not is_restart and index not in mapping.gaps
+            continues = not is_restart and index not in mapping.rows_after_gaps
         else:
             continues = number is not None and is_new_number
         if chat_id := mapping.text(row, ColumnField.CONVERSATION):
@@ -86,10 +86,12 @@ def _note_missing_ids(mapping: ColumnMap, chats: list[list[TableRow]], notes: No
         if len(chats) == 1 and len(chats[0]) > 2:
             option = map_option(mapping.table, ColumnField.CONVERSATION)
             advice = f"to divide it, add a column of ids and use {option}"
-            notes.add(chats[0][0].place.line, f"all rows are read as one chat; {advice}")
+            notes.add(chats[0][0].item.place, f"all rows are read as one chat; {advice}")
         return
     for rows in chats:
         for row in rows:
             if not mapping.text(row, ColumnField.CONVERSATION):
-                fate = "is a chat of its own" if row is rows[0] else "continues the chat above it"
-                notes.add(row.place.line, f"a row without an id {fate}")
+                outcome = (
+                    "is a chat of its own" if row is rows[0] else "continues the chat above it"
+                )
+                notes.add(row.item.place, f"a row without an id {outcome}")

@@ -40,8 +40,8 @@ def map_columns(table: Table, agent: AgentFields, chosen: Columns) -> ColumnMap:
     given = {}
     for field, names in chosen.items():
         given[field] = [find_heading(table, name) for name in names]
-    names_values = any(map(is_agent_field, given)) and not given.get(ColumnField.PROMPT)
-    if agent.is_plain or (names_values and not agent.is_chat):
+    maps_agent_fields = any(map(is_agent_field, given)) and not given.get(ColumnField.PROMPT)
+    if agent.takes_plain_inputs or (maps_agent_fields and not agent.is_chat):
         guesser = _Guesser(table, agent.resolve(given), [*agent.fields, *CASE_FIELDS])
         guesser.guess_values(agent)
         # A table of chats that does not fit the agent's inputs is still imported, with a note.
@@ -52,7 +52,7 @@ def map_columns(table: Table, agent: AgentFields, chosen: Columns) -> ColumnMap:
     guesser.guess_chats(agent)
     prompt = guesser.map.heading(ColumnField.PROMPT)
     is_chosen_by_number = any(map(str.isdecimal, chosen.get(ColumnField.PROMPT, [])))
-    if table.sheet and table.line and is_chosen_by_number and headings.is_unknown(prompt):
+    if table.sheet and table.heading_line and is_chosen_by_number and headings.is_unknown(prompt):
         remark = f"{quoted(prompt)} is read as a heading; if it is a prompt, add a heading above it"
         guesser.map.remarks.append(remark)
     return guesser.map
@@ -67,16 +67,18 @@ class _Guesser:
         self.map = ColumnMap(table, columns=dict(given), fields=all_fields, remarks=[])
         self.chat_columns = _chat_columns(table)
         self._given = given
-        self._objects = {heading for heading in table.headings if _has_objects(table, heading)}
-        self._objects -= self.chat_columns.keys()
+        self._object_columns = {
+            heading for heading in table.headings if _has_objects(table, heading)
+        }
+        self._object_columns -= self.chat_columns.keys()
 
     def guess_values(self, agent: AgentFields) -> None:
         """Guess the columns for an agent that takes no messages."""
         for field in agent.inputs:
             if not self._is_covered(field):
                 self._take_best(field, partial(agent.rank, field), with_objects=True)
-        if agent.only_input and not self.map.columns.keys() & agent.inputs:
-            self._take_best(agent.only_input, prompt_rank)
+        if agent.prompt_input and not self.map.columns.keys() & agent.inputs:
+            self._take_best(agent.prompt_input, prompt_rank)
         for field in agent.outputs:
             if field != agent.answer_output and not self._is_covered(field):
                 self._take_best(field, partial(agent.rank, field), with_objects=True)
@@ -86,7 +88,8 @@ class _Guesser:
             self._guess_answer(agent.answer_output, partial(self._output_rank, agent))
         missing = [field for field in agent.required if not self._is_covered(field)]
         if missing or not self._is_covered("input"):
-            field = (missing or agent.inputs or ["input.NAME"])[0]
+            candidates = missing or agent.inputs
+            field = candidates[0] if candidates else "input.NAME"
             self._ask(field, f"the agent takes no messages, and no {self.table.noun} is {field}")
 
     def guess_chats(self, agent: AgentFields) -> None:
@@ -114,7 +117,7 @@ class _Guesser:
 
     def _guess_facts(self) -> None:
         for field in (ColumnField.SAY, ColumnField.NOT_SAY):
-            self.map.columns.setdefault(field, self._fitting(field))
+            self.map.columns.setdefault(field, self._matching_columns(field))
         self._guess(ColumnField.TOOL)
         if self.map.heading(ColumnField.TOOL):
             self._guess(ColumnField.ARGUMENTS)
@@ -129,7 +132,7 @@ class _Guesser:
         has_texts = self._has_message_texts()
         has_answers = any(answer_rank(heading) is not None for heading in self._free())
         if has_answers and not (has_ids and has_texts):
-            return  # a role beside a question and its answer is who asks
+            return  # each row is a whole exchange, so a role column only says who asks
         for heading in self._free():
             names = set(self.table.texts(heading))
             roles = set(map(role_named, names))
@@ -138,15 +141,17 @@ class _Guesser:
             if field_rank(ColumnField.ROLE, heading) is not None:
                 if has_both_sides or (is_log and (has_ids or AGENT in roles)):
                     self._take(ColumnField.ROLE, [heading])
-            elif has_both_sides and (not self.table.line or ColumnField.TEXT in self._given):
+            elif has_both_sides and (
+                not self.table.heading_line or ColumnField.TEXT in self._given
+            ):
                 self._take(ColumnField.ROLE, [heading])
-            elif has_both_sides and is_log and not self._fitting(ColumnField.ROLE):
+            elif has_both_sides and is_log and not self._matching_columns(ColumnField.ROLE):
                 option = map_option(self.table, ColumnField.ROLE, heading)
                 advice = f"{option} reads each row as a message, and --map role= as a prompt"
                 self._ask(ColumnField.ROLE, f"{quoted(heading)} may say who speaks", advice)
 
     def _has_column_for(self, field: str) -> bool:
-        return bool(self.map.heading(field) or self._fitting(field))
+        return bool(self.map.heading(field) or self._matching_columns(field))
 
     def _has_message_texts(self) -> bool:
         """Tell whether a column may have the words of both sides."""
@@ -165,7 +170,7 @@ class _Guesser:
             columns[ColumnField.TEXT] = columns.pop(ColumnField.PROMPT)
         self._guess(ColumnField.TEXT)
         self._take_best(ColumnField.TEXT, prompt_rank)
-        if len(self.table.headings) == 2 and not self._fitting(ColumnField.CONVERSATION):
+        if len(self.table.headings) == 2 and not self._matching_columns(ColumnField.CONVERSATION):
             self._take(ColumnField.TEXT, self._free())
         for field in (ColumnField.ROLE, ColumnField.TEXT):
             if not self.map.heading(field):
@@ -178,8 +183,9 @@ class _Guesser:
     # A row for each exchange
 
     def _guess_without_headings(self) -> None:
-        if self.table.line or self._given:
+        if self.table.heading_line or self._given:
             return
+        # Without a heading row, the columns are named by their numbers.
         if len(self.table.headings) == 2:
             self.map.columns = {ColumnField.PROMPT: ["1"], ColumnField.RESPONSE: ["2"]}
             self._remark("no heading row was found, so each row is read as a prompt and its answer")
@@ -191,7 +197,7 @@ class _Guesser:
                 self._remark("no heading row was found, so each line is read as a prompt")
 
     def _guess_prompt(self) -> None:
-        """Prefer messages to text, unless they are the history before that text."""
+        """Choose the prompt's column. Messages win over text, unless they are its history."""
         chats, others = [], []
         for heading in self._free():
             if USER in self.chat_columns.get(heading, ()):
@@ -216,7 +222,10 @@ class _Guesser:
         return False
 
     def _guess_later_turns(self) -> None:
-        """A follow-up is a later turn. "Question 2" may be one too, or only another wording."""
+        """Take "Follow-up" columns as later turns.
+
+        "Question 2" is only suggested, because it may be another wording of the same question.
+        """
         # The stem of "Question 2" is "question". A heading that names no turn has no stem.
         stems = {heading: headings.without_turn(heading) for heading in self._free()}
         later_prompts = [heading for heading in stems if prompt_rank(stems[heading]) is not None]
@@ -251,7 +260,7 @@ class _Guesser:
         if self.map.heading(ColumnField.PROMPT) or has_history:
             return
         advice = f"choose one with {map_option(self.table, ColumnField.PROMPT)}"
-        if len(self.table.headings) == 1 and not self.table.line:
+        if len(self.table.headings) == 1 and not self.table.heading_line:
             advice = "if each line is a prompt, use --map prompt=1; in a chat, start each turn with"
             advice += ' "User:" or "Agent:"'
         elif not self.chat_columns:
@@ -299,7 +308,7 @@ class _Guesser:
             candidates = [
                 heading
                 for heading in self._free()
-                if heading in candidates or self._is_rival(heading, rank)
+                if heading in candidates or self._may_be_better(heading, rank)
             ]
         is_general = rank > AnswerRank.PERHAPS_REFERENCE
         doubt = self._doubt(best, rank) if is_general and len(candidates) == 1 else ""
@@ -332,15 +341,16 @@ class _Guesser:
         ranks = (agent.rank(agent.answer_output, heading), self._rank_with_cells(heading))
         return min((rank for rank in ranks if rank is not None), default=None)
 
-    def _is_rival(self, heading: str, best_rank: int) -> bool:
+    def _may_be_better(self, heading: str, best_rank: int) -> bool:
         """Might this column have the wanted answer, although another one ranks better?"""
         if best_rank == AnswerRank.PERHAPS_REFERENCE:
-            return headings.names_of(heading)[-1:] == ["answer"]
+            names = headings.names_of(heading)
+            return bool(names) and names[-1] == "answer"
         is_unclear = answer_rank(heading) == AnswerRank.UNCLEAR
         return (is_unclear or headings.is_correction(heading)) and bool(self.table.texts(heading))
 
     def _doubt(self, heading: str, rank: int) -> str:
-        """Say why the only column of answers may not have the right ones."""
+        """Say why the only column of answers may have wrong ones, or return ""."""
         if rank == AnswerRank.UNCLEAR:
             return f"cannot tell if {quoted(heading)} is the right answer"
         if self._has_agents_answers(besides=heading):
@@ -392,7 +402,7 @@ class _Guesser:
         if ColumnField.CONVERSATION in self.map.columns or ColumnField.ORDER in self._given:
             return
         advice = f"choose it with {map_option(self.table, ColumnField.CONVERSATION)}"
-        if self.map.rows_are_messages and self._free() and not self.map.gaps:
+        if self.map.rows_are_messages and self._free() and not self.map.rows_after_gaps:
             advice += ", or use --map conversation= if there is none"
             self._ask(
                 ColumnField.CONVERSATION, "each row is one message, and needs its chat's id", advice
@@ -408,10 +418,10 @@ class _Guesser:
     # Giving columns to fields
 
     def _free(self, *, with_objects: bool = False) -> list[str]:
-        """List the columns without a field. An object is mostly used through its keys."""
+        """List the columns without a field. By default, list an object's keys but not itself."""
         taken = self.map.used_headings()
         if not with_objects:
-            taken |= self._objects
+            taken |= self._object_columns
         return [heading for heading in self.table.headings if heading not in taken]
 
     def _is_covered(self, field: str) -> bool:
@@ -423,7 +433,7 @@ class _Guesser:
                 return True
         return False
 
-    def _fitting(self, field: str) -> list[str]:
+    def _matching_columns(self, field: str) -> list[str]:
         """Find the free columns whose heading names the field best, if their cells suit it."""
         named = [heading for heading in self._free() if field_rank(field, heading) is not None]
         suitable = [heading for heading in named if self._suits(field, heading)]
@@ -445,7 +455,7 @@ class _Guesser:
 
     def _guess(self, *fields: str) -> None:
         for field in fields:
-            candidates = self._fitting(field)
+            candidates = self._matching_columns(field)
             if field in (ColumnField.NAME, ColumnField.ORDER):
                 candidates = candidates[:1]  # for these, take the first instead of asking
             self._take(field, candidates)
@@ -454,7 +464,7 @@ class _Guesser:
         self._take(field, _best(self._free(with_objects=with_objects), ranking))
 
     def _take(self, field: str, candidates: list[str]) -> None:
-        """Give an open field its only candidate, or ask if it has several."""
+        """If the field is still undecided, give it its only candidate, or ask among several."""
         if field in self.map.columns:
             return
         if len(candidates) == 1:
@@ -497,7 +507,7 @@ def _has_objects(table: Table, heading: str) -> bool:
 
 
 def _chat_rank(heading: str) -> int:
-    """Of several columns with whole chats, the input comes first and the output last."""
+    """Rank a column of whole chats as the prompt. An input is best, and an output is worst."""
     is_output = answer_rank(heading) is not None or headings.is_unwanted(heading)
     if is_output:
         return 3

@@ -8,7 +8,7 @@ from functools import lru_cache
 from evalset._features.importers.fields import ColumnField
 
 _BRACKETS = re.compile(r"[(\[](.*)[)\]][\s*:]*$")
-_LONGEST = 200  # any cell near the top may be tried as a heading
+_MAX_LENGTH = 200  # longer text is cut, because any cell near the top is tried as a heading
 
 
 def _fold(text: str) -> str:
@@ -20,13 +20,13 @@ def _fold(text: str) -> str:
 @lru_cache(maxsize=4096)
 def normalize(heading: str) -> str:
     """Remove capitals, accents, spaces, a plural s, and a note in brackets."""
-    title = _fold(_BRACKETS.sub("", heading[:_LONGEST]))
+    title = _fold(_BRACKETS.sub("", heading[:_MAX_LENGTH]))
     return "".join(filter(str.isalnum, title)).removesuffix("s")
 
 
 def _spaced(text: str) -> str:
     """Turn "expectedAnswer" or "Expected_answer" into "expected answer"."""
-    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[:_LONGEST]).replace("/", " or ")
+    text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text[:_MAX_LENGTH]).replace("/", " or ")
     return " ".join(re.findall(r"[^\W_]+", _fold(text)))
 
 
@@ -132,7 +132,7 @@ _DETAILS = re.compile(r"(meta(data)?|info|extra|usage|config|tools)\.", re.IGNOR
 
 
 class AnswerRank(IntEnum):
-    """How surely a column has the wanted answer."""
+    """How likely a column is to have the wanted answer. A lower rank is more likely."""
 
     REFERENCE = 100  # "Correct answer". Those in `_REFERENCES` rank before it
     PERHAPS_REFERENCE = 101  # "reference", which may also be a source to cite
@@ -209,8 +209,11 @@ def answer_rank(heading: str) -> int | None:
 
 
 def _answer_qualifiers(heading: str) -> str | None:
-    """Return "old" for "Old answer", "" for "Answer", and None for "Answer time"."""
-    path = _BRACKETS.sub("", heading[:_LONGEST]).rstrip(". ")
+    """Return the words that describe the answer in a heading, or None if it names no answer.
+
+    That is "old" for "Old answer", "" for "Answer", and None for "Answer time".
+    """
+    path = _BRACKETS.sub("", heading[:_MAX_LENGTH]).rstrip(". ")
     title = _spaced(path.rpartition(".")[2])
     if title in ("a", "output", "outputs"):
         return ""
@@ -219,8 +222,11 @@ def _answer_qualifiers(heading: str) -> str | None:
 
 
 def _meaningful_words(heading: str) -> str:
-    """Brackets count in "Answer (actual)", but not if they are long or the title is clear."""
-    title = heading[:_LONGEST]
+    """Return the words of a heading, with a short note in brackets as in "Answer (actual)".
+
+    The note is dropped if it is long, or if the other words already name the wanted answer.
+    """
+    title = heading[:_MAX_LENGTH]
     note = _BRACKETS.search(title)
     words = _spaced(_BRACKETS.sub("", title))
     if note is None or _WANTED.search(words) or len(_spaced(note[1]).split()) > 2:
@@ -229,7 +235,7 @@ def _meaningful_words(heading: str) -> str:
 
 
 def is_unwanted(heading: str) -> bool:
-    """Does the column have what the agent happened to say, or what it must not say?"""
+    """Does the column have what the agent really said, or what it must not say?"""
     return bool(_UNWANTED.search(_meaningful_words(heading)))
 
 
@@ -251,10 +257,13 @@ def is_follow_up(heading: str) -> bool:
 
 
 def without_turn(heading: str) -> str:
-    """Return "question" for "Question 2", "Turn 2" or "Follow-up 1", and "" for other headings."""
+    """Remove the turn from a heading, or return "" if it names no turn.
+
+    "Question 2", "Turn 2" and "Follow-up 1" all give "question".
+    """
     title = _spaced(heading)
-    rest, marks = re.subn(r"follow ?up|(turn ?)?\d+", " ", title)
-    if not marks or title.isdecimal() or normalize(title) == "followup":
+    rest, removed = re.subn(r"follow ?up|(turn ?)?\d+", " ", title)
+    if not removed or title.isdecimal() or normalize(title) == "followup":
         return ""
     return rest.strip() or "question"
 
@@ -280,12 +289,16 @@ def is_unknown(heading: str) -> bool:
 
 def is_title(cell: str) -> bool:
     """Is it a few words, as a heading is, rather than a sentence or a number?"""
-    title = re.sub(r"\s*[(\[].*[)\]]$", "", cell[:_LONGEST])
+    title = re.sub(r"\s*[(\[].*[)\]]$", "", cell[:_MAX_LENGTH])
     return bool(re.fullmatch(r"(?!\d+$)\w+([ ./:-]\w+){0,2}", title)) or cell == "#"
 
 
 def known_fields(cells: list[str], *, loosely: bool) -> set[str]:
-    """Find the fields that a row names. `loosely` takes "Test question" with "Ideal answer" too."""
+    """Find the fields that a row's cells name.
+
+    With `loosely`, inexact names such as "Test question" count too, but only if the row then names
+    both a prompt and a response.
+    """
     names = [normalize(cell) for cell in cells]
     patterns = _FIELDS | {
         ColumnField.PROMPT: [*_PROMPTS, "user", "customer"],

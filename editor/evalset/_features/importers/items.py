@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from evalset._base.errors import EvalSetError
+from evalset._base.notes import Place
 from evalset._json.tree import Node
 from evalset._json.values import Json, JsonPath, get_at, kind_of
 
@@ -15,7 +16,12 @@ class SourceItem(NamedTuple):
     text: str = ""  # the top-level JSON value that contains it
     path: JsonPath = ()
 
-    def line(self) -> int:
+    @property
+    def place(self) -> Place:
+        """Its place for a note. Finding the line is slow, so a place does it only when needed."""
+        return self.find_line
+
+    def find_line(self) -> int:
         offset = Node(self.text).offset(self.path) if self.text else 0
         return self.first_line + self.text.count("\n", 0, offset)
 
@@ -31,4 +37,4 @@ class SourceItem(NamedTuple):
         return [self.at(index) for index in range(len(self.value or ()))]
 
     def error(self, message: str) -> EvalSetError:
-        return EvalSetError(message, line=self.line())
+        return EvalSetError(message, line=self.find_line())

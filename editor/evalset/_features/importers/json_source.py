@@ -48,7 +48,7 @@ def _note_duplicate_keys(items: list[SourceItem], notes: Notes) -> None:
         for repeat in find_duplicate_keys(item.text):
             key = shorten(str(repeat.path[-1]))
             message = f'"{key}" is written twice; only the last value is kept'
-            notes.add(item.at(*repeat.path).line, message)
+            notes.add(item.at(*repeat.path).place, message)
 
 
 def _read_records(items: list[SourceItem], name: str, notes: Notes) -> Source:
@@ -60,7 +60,7 @@ def _read_records(items: list[SourceItem], name: str, notes: Notes) -> Source:
     if len(message_lists) == len(records):
         chats = []
         for messages in message_lists:
-            chat = Chat(notes, messages[0].line)
+            chat = Chat(notes, messages[0].place)
             read_messages(chat, messages)
             chats.append(chat)
         return Source(name, kind_of_messages(message_lists[0]), notes, chats)
@@ -95,7 +95,7 @@ def _top_level_values(text: str) -> list[SourceItem]:
 
 
 def _check_single_line(rest: str, line: int, *, follows_value: bool) -> None:
-    """Report a truncated line of JSON Lines at that line; the parser stops on the next one."""
+    """Raise if a line of JSON Lines is incomplete. The parser would report the next line."""
     first_line, _, following = rest.partition("\n")
     is_json_lines = follows_value or (
         first_line[0] == "{" and following.lstrip("\n").startswith("{")
@@ -130,10 +130,10 @@ def _as_set(value: Json, text: str, name: str) -> Document | None:
 def _header_for(cases: list[JsonObject]) -> JsonObject:
     """Make a v1 header if all the cases are in that format, and otherwise a legacy one."""
     header: JsonObject = {"id": "", "name": ""}
-    evaluator_ids: dict[str, None] = {}
+    evaluator_ids: list[str] = []
     for case in cases:
         criteria = get_field(case, CRITERIA_KEY)
         if not isinstance(criteria, dict) or get_field(case, "conversationalInputs"):
             return header
-        evaluator_ids |= dict.fromkeys(criteria)
-    return header | {"version": "1.0", "evaluatorRefs": list(evaluator_ids)}
+        evaluator_ids += criteria
+    return header | {"version": "1.0", "evaluatorRefs": list(dict.fromkeys(evaluator_ids))}

@@ -29,7 +29,10 @@ def role_of(raw: JsonObject) -> str | None:
         if key in raw:
             return role_named(str(raw[key]))
     langchain = langchain_fields(raw)
-    return role_named(str(langchain[0])) if langchain else None
+    if not langchain:
+        return None
+    message_type, _ = langchain
+    return role_named(str(message_type))
 
 
 def role_named(name: str) -> str | None:
@@ -54,7 +57,8 @@ def find_messages(item: SourceItem) -> list[SourceItem]:
         return []
     if not any(isinstance(member, dict) for member in item.value):
         return []
-    return as_one_chat(item.members(), has_exchanges=item.path[-1:] == ("exchanges",))
+    last_key = item.path[-1] if item.path else None
+    return as_one_chat(item.members(), has_exchanges=last_key == "exchanges")
 
 
 def first_chat(cells: Iterable[SourceItem]) -> list[SourceItem]:
@@ -86,16 +90,16 @@ def as_one_chat(items: list[SourceItem], *, has_exchanges: bool = False) -> list
 
 def kind_of_messages(messages: list[SourceItem]) -> str:
     """Name the API whose shape the messages have."""
-    raws = [item.value for item in messages if isinstance(item.value, dict)]
-    if any(raw.keys() & {"contentParts", "content_parts", "toolCalls"} for raw in raws):
+    objects = [item.value for item in messages if isinstance(item.value, dict)]
+    if any(raw.keys() & {"contentParts", "content_parts", "toolCalls"} for raw in objects):
         return "UiPath messages"
-    if any("role" not in raw and langchain_fields(raw) for raw in raws):
+    if any("role" not in raw and langchain_fields(raw) for raw in objects):
         return "LangChain messages"
-    if any("parts" in raw for raw in raws):
+    if any("parts" in raw for raw in objects):
         return "Gemini messages"
-    if any(map(_has_anthropic_part, raws)):
+    if any(map(_has_anthropic_part, objects)):
         return "Anthropic messages"
-    if any("role" in raw and "content" in raw for raw in raws):
+    if any("role" in raw and "content" in raw for raw in objects):
         return "OpenAI messages"
     return "chat messages"
 
@@ -106,7 +110,7 @@ def _has_anthropic_part(raw: JsonObject) -> bool:
 
 
 def _unwrapped(item: SourceItem) -> SourceItem:
-    """An API's choices and a log's events each wrap one message."""
+    """Return the message inside an API's choice or a log's event, or else the item itself."""
     for key in ("message", "content"):
         if get_at(item.value, (key, "role")):
             return item.at(key)
@@ -114,7 +118,7 @@ def _unwrapped(item: SourceItem) -> SourceItem:
 
 
 def _oldest_first(exchanges: list[SourceItem]) -> list[SourceItem]:
-    """UiPath's API can list the newest exchange first."""
+    """Reverse the exchanges if the newest is first, as UiPath's API can list them."""
     times = [get_at(each.value, ("createdAt",)) for each in exchanges]
     is_reversed = len(times) > 1 and all(times) and str(times[0]) > str(times[-1])
     return exchanges[::-1] if is_reversed else exchanges

@@ -45,7 +45,7 @@ _RESULT_ID_KEYS = ("tool_call_id", "toolCallId", "call_id")
 
 def read_messages(chat: Chat, items: Iterable[SourceItem]) -> None:
     for item in items:
-        chat.place = item.line
+        chat.place = item.place
         try:
             _read_any_item(chat, as_object(item.value, "a message"))
         except UnreadableError as error:
@@ -62,7 +62,9 @@ def _read_any_item(chat: Chat, raw: JsonObject) -> None:
         uipath.read(chat, role, raw)
     else:
         langchain = None if "role" in raw else langchain_fields(raw)
-        _read_message(chat, role, langchain[1] if langchain else raw)
+        if langchain:
+            _, raw = langchain  # its type, and the fields of the message
+        _read_message(chat, role, raw)
 
 
 def _read_message(chat: Chat, role: str, raw: JsonObject) -> None:
@@ -88,7 +90,7 @@ def _read_message(chat: Chat, role: str, raw: JsonObject) -> None:
 
 
 def _read_user(chat: Chat, parts: list[JsonObject]) -> None:
-    """A message with only tool results is not a user turn."""
+    """Read the tool results in a user's message. Add a user turn unless it has only those."""
     content = []
     for part in parts:
         if part["type"].endswith(RESULT_TYPES):
@@ -108,34 +110,37 @@ def _listed_calls(raw: JsonObject) -> list[JsonObject]:
 
 
 def _read_agent(chat: Chat, content: Json, calls: list[JsonObject]) -> None:
-    """A UiPath message has its text before its calls, so text after a call starts a new one."""
-    text_parts: list[JsonObject] = []
+    """Add the agent's text and calls to the chat.
+
+    Text after a call starts a new message, because a UiPath message has its text before its calls.
+    """
     start = len(chat.messages)
 
-    def flush_text(*, needs_message: bool) -> None:
-        text = text_of(chat, text_parts)
-        text_parts.clear()
+    def add_text(parts: list[JsonObject], *, needs_message: bool) -> None:
+        text = text_of(chat, parts)
         has_message = len(chat.messages) > start
         if text or (needs_message and not has_message):
             chat.add(ChatMessage(AGENT, (text,)))
 
     # LangChain has each call both in the list and in the content.
     listed_ids = list(filter(None, map(call_id, calls)))
+    text_parts: list[JsonObject] = []
     for part in parts_of(chat, content):
         if part["type"].endswith(RESULT_TYPES):
             read_result(chat, part)
         elif not part["type"].endswith(CALL_TYPES):
             text_parts.append(part)
         elif call_id(part) not in listed_ids:
-            flush_text(needs_message=True)
+            add_text(text_parts, needs_message=True)
+            text_parts = []
             read_call(chat, part)
-    flush_text(needs_message=bool(calls) or not isinstance(content, list))
+    add_text(text_parts, needs_message=bool(calls) or not isinstance(content, list))
     for call in calls:
         read_call(chat, call)
 
 
 def _read_tool(chat: Chat, raw: JsonObject, content: Json) -> None:
-    """The content is the result itself, or parts that each have one."""
+    """Read a tool's message. Its content is one result, or a list of parts with one in each."""
     first = get_at(content, (0,))
     if isinstance(first, dict) and parts_of(chat, [first])[0]["type"].endswith(RESULT_TYPES):
         for part in parts_of(chat, content):
@@ -146,7 +151,7 @@ def _read_tool(chat: Chat, raw: JsonObject, content: Json) -> None:
 
 
 def _read_item_without_role(chat: Chat, item: JsonObject) -> None:
-    """The Responses API lists calls, results and thinking between the messages, without a role."""
+    """Read an item with no known role, such as a call or a result of OpenAI's Responses API."""
     if name := as_text(first_of(item, ROLE_KEYS), "a role"):
         role = f'role "{shorten(name)}"'
         chat.role_errors.append(chat.error(f"the {role} is not user, assistant, tool or system"))

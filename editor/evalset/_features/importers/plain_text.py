@@ -41,7 +41,7 @@ _JOB_TITLES = {
     USER: ("client", "caller", "guest", "visitor"),
     AGENT: ("support", "operator", "advisor", "chatbot", "copilot", "gemini"),
 }
-_RULE = re.compile(r"\s*(-{3,}|={3,})\s*")
+_RULE = re.compile(r"\s*(-{3,}|={3,})\s*")  # a horizontal rule, such as "---"
 _HEADING = re.compile(r"#{1,6}\s+(.*)")
 _FENCE = re.compile(r"\s*(`{3,}|~{3,})[^`]*")
 
@@ -53,7 +53,7 @@ class _SpeakerBlock(NamedTuple):
     new_chat_name: str | None  # None if it continues a chat, and "" if its new chat has no name
 
 
-def first_labels(text: str) -> dict[str, int]:
+def first_label_lines(text: str) -> dict[str, int]:
     """Return the line on which each side first speaks."""
     lines = text.split("\n")
     return _first_lines(lines, _label_style(lines))
@@ -88,7 +88,7 @@ def _match_label(line: str, style: re.Pattern[str]) -> re.Match[str] | None:
 
 
 def read(text: str, name: str) -> Source | None:
-    labels = first_labels(text)
+    labels = first_label_lines(text)
     if not labels:
         return None
     notes = Notes()
@@ -113,7 +113,10 @@ def read(text: str, name: str) -> Source | None:
 
 
 def _label_other_side(text: str, role: str, notes: Notes) -> str:
-    """If only one side has a known label, a name that takes turns with it labels the other."""
+    """Find the unknown name that the side `role` uses as its label, and replace it by `role`.
+
+    That name is a job title, or it alternates with the known label of the other side.
+    """
     lines = text.split("\n")
     known: list[int] = []
     lines_by_name: dict[str, list[int]] = {}
@@ -141,7 +144,7 @@ class _BlockSplitter:
         self._lines = lines
         self._notes = notes
         self._style = _label_style(lines)
-        self._block = _SpeakerBlock(1, "", [], None)
+        self._block = _SpeakerBlock(line=1, role="", lines=[], new_chat_name=None)
         self._speakers: dict[str, str] = {}  # the name that each role has in this chat
         self._rules_separate_turns = False
         self._fence = ""  # the marks that opened the current code block
@@ -187,7 +190,7 @@ class _BlockSplitter:
             self._note_as_text(speaker, number)
             return None
         self._speakers[role] = name
-        self._block = _SpeakerBlock(number, role, [], new_chat_name)
+        self._block = _SpeakerBlock(line=number, role=role, lines=[], new_chat_name=new_chat_name)
         return previous._replace(lines=previous.lines[:end])
 
     def _check_text_line(self, line: str, number: int) -> None:

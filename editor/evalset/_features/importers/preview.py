@@ -25,19 +25,20 @@ def preview_lines(case: JsonObject, format: Format) -> Iterator[Paragraph]:
         return
     earlier = len(view.history) - _HISTORY_SHOWN
     if earlier > 0:
-        yield Paragraph(f"… {pluralize(earlier, 'earlier message')}", "muted", _label(""), "key")
+        text = f"… {pluralize(earlier, 'earlier message')}"
+        yield Paragraph(text, style="muted", label=_label(""), label_style="key")
     for turn in (*view.history[-_HISTORY_SHOWN:], *view.turns("prompt"), *view.expected):
         yield from _turn_lines(turn)
     values = {"Inputs": view.inputs, "Output": view.output.value, "Behaves": view.behavior.value}
     for label, value in values.items():
         if value:
-            yield Paragraph(_brief(value), "plain", _label(label), "key")
+            yield Paragraph(_brief(value), label=_label(label), label_style="key")
     for evaluator_id, entry in view.criteria.entries.items():
         if not holds_facts(evaluator_id, entry):
             continue
         for fact in readable_facts(entry) or ():
             text = _brief(f"{fact.label} {fact_text(fact)}")
-            yield Paragraph(text, "plain", _label("Must"), "key")
+            yield Paragraph(text, label=_label("Must"), label_style="key")
 
 
 def _turn_lines(turn: Turn) -> Iterator[Paragraph]:
@@ -50,7 +51,7 @@ def _turn_lines(turn: Turn) -> Iterator[Paragraph]:
         outcome = f" {result_sign(result)}{_brief(result.value)}" if result else ""
         lines.append((f"{CALL_SIGN}{_brief(name)} {_brief(arguments)}{outcome}", "tool"))
     for text, text_style in lines or [("(no text)", "muted")]:
-        yield Paragraph(text, text_style, _label(label), style)
+        yield Paragraph(text, text_style, label=_label(label), label_style=style)
         label = ""  # only the first line has one
 
 

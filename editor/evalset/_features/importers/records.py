@@ -6,7 +6,7 @@ from typing import TypeAlias
 from evalset._base.notes import Notes
 from evalset._base.text import quoted_list
 from evalset._features.importers.fields import ColumnField
-from evalset._features.importers.grouping import in_order
+from evalset._features.importers.grouping import sorted_by_position
 from evalset._features.importers.headings import field_rank, is_counter, is_turn, prompt_rank
 from evalset._features.importers.items import SourceItem
 from evalset._features.importers.message_lists import as_one_chat, find_messages, is_message
@@ -40,15 +40,18 @@ def find_records(
 
 
 def _note_other_keys(wrapper: SourceItem, lists: list[SourceItem], notes: Notes) -> None:
-    used = {found.path[len(wrapper.path)] for found in lists}
-    others = [key for key, value in wrapper.value.items() if key not in used and is_filled(value)]
+    paths_in_wrapper = [found.path[len(wrapper.path) :] for found in lists]
+    used_keys = {path[0] for path in paths_in_wrapper}
+    others = [
+        key for key, value in wrapper.value.items() if key not in used_keys and is_filled(value)
+    ]
     if others:
         names = quoted_list(others, MAX_LISTED)
-        notes.add(wrapper.line, f"the keys beside the records are left out: {names}")
+        notes.add(wrapper.place, f"the keys beside the records are left out: {names}")
 
 
 def _split_by_conversation(messages: list[SourceItem]) -> list[list[SourceItem]]:
-    """A log has the messages of many chats, each with its chat's id and perhaps its number."""
+    """Split a log into chats by the chat id in each message. Sort each chat if it is numbered."""
     keys = list(messages[0].value) if isinstance(messages[0].value, dict) else []
     id_keys = [key for key in keys if field_rank(ColumnField.CONVERSATION, key) is not None]
     if not id_keys:
@@ -65,7 +68,7 @@ def _split_by_conversation(messages: list[SourceItem]) -> list[list[SourceItem]]
     ordered = []
     for chat in chats.values():
         positions = [cell_text(message.at(order_keys[0]).value) for message in chat]
-        ordered.append(in_order(chat, positions) or chat)
+        ordered.append(sorted_by_position(chat, positions) or chat)
     return ordered
 
 
@@ -103,13 +106,15 @@ def _cells(
 
 
 def records_table(records: Sequence[Record]) -> Table:
-    headings: dict[str, SourceItem] = {}
+    headings: dict[str, SourceItem] = {}  # only its keys are used, in the order of first use
     rows = []
     for record in records:
         if not isinstance(record, SourceItem):  # a bare list among objects
-            record = SourceItem({"messages": [each.value for each in record]}, record[0].line())
+            record = SourceItem(
+                {"messages": [each.value for each in record]}, record[0].find_line()
+            )
         cells = dict(_cells(record))
         headings |= cells
         filled = {heading: cell for heading, cell in cells.items() if is_filled(cell.value)}
         rows.append(TableRow(record, filled))
-    return Table(list(headings), rows, rows[0].place.line())
+    return Table(list(headings), rows, rows[0].item.find_line())

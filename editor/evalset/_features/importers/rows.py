@@ -9,7 +9,7 @@ from evalset._base.progress import track
 from evalset._base.text import quoted, quoted_list, short_list
 from evalset._document.form_fields import FormField
 from evalset._features.importers.agent_fields import AgentFields, is_agent_field
-from evalset._features.importers.cells import inferred_kind, typed_value
+from evalset._features.importers.cells import converted_cell, inferred_kind
 from evalset._features.importers.chat import SYSTEM_PROMPT, Chat, check_roles
 from evalset._features.importers.columns import ColumnMap, map_option
 from evalset._features.importers.fact_cells import has_phrases_as_response, read_row_facts
@@ -22,7 +22,7 @@ from evalset._features.importers.table import CELL_ERRORS, MAX_LISTED, TableRow,
 from evalset._json.values import Json, kind_of, set_at
 from evalset._model.messages import AGENT, USER, ChatMessage
 
-# promptfoo's assertions. In a column of its own, "__expected", any type is one.
+# Assertions of the tool promptfoo. In its column "__expected", any word before a colon is one.
 _ASSERTION = re.compile(
     r"(not-)?(i?contains(-\w+)?|llm-rubric|regex|starts-with|javascript|python|factuality|"
     r"similar(\([\d.]+\))?|model-graded-\w+):|(not-)?(is|contains)-(json|sql|xml|html)\b"
@@ -32,7 +32,7 @@ _LOST_FORMAT = "a number or a date is read without its cell's format, such as le
 
 
 def read_rows(mapping: ColumnMap, agent: AgentFields, notes: Notes) -> list[Chat]:
-    line = mapping.table.line or 1
+    line = mapping.table.heading_line or 1
     if mapping.problem:
         raise EvalSetError(mapping.problem, line=line)
     _refuse_cell_errors(mapping)
@@ -51,7 +51,7 @@ def _refuse_empty_prompts(mapping: ColumnMap) -> None:
     heading = mapping.heading(field)
     if table.sheet and table.rows and heading and not table.texts(heading):
         advice = f"choose another column with {map_option(table, field)}"
-        line = table.rows[0].place.line()
+        line = table.rows[0].item.find_line()
         raise EvalSetError(f"{quoted(heading)} has no prompt; {advice}", line=line)
 
 
@@ -62,7 +62,7 @@ def _refuse_cell_errors(mapping: ColumnMap) -> None:
     for heading in mapping.used_headings():
         for cell in mapping.table.column(heading):
             if isinstance(cell.value, str) and cell.value in CELL_ERRORS:
-                lines.add(cell.line())
+                lines.add(cell.find_line())
     if lines:
         rows = "rows " if len(lines) > 1 else "row "
         rows += short_list(map(str, sorted(lines)), MAX_LISTED)
@@ -72,14 +72,17 @@ def _refuse_cell_errors(mapping: ColumnMap) -> None:
 
 
 def _speakers(mapping: ColumnMap, notes: Notes) -> dict[str, str]:
-    """Give each name in the role column its role. Unknown names get a side that is missing."""
+    """Map each name in the role column to its role.
+
+    If only one of the user and the agent has a known name, unknown names get the other role.
+    """
     heading = mapping.heading(ColumnField.ROLE)
     roles = {name: role_named(name) or name for name in mapping.table.texts(heading)}
     unknown = [name for name in roles if role_named(name) is None]
     missing = [side for side in (USER, AGENT) if side not in roles.values()]
     if not unknown or not missing:
         return roles
-    line = mapping.table.line or 1
+    line = mapping.table.heading_line or 1
     if len(missing) > 1:
         reason = f"cannot tell who is the agent among {quoted_list(unknown)} in {quoted(heading)}"
         advice = 'replace its name with "agent", or use --map role= if every row is a prompt'
@@ -102,7 +105,7 @@ def _turn_columns(mapping: ColumnMap) -> list[tuple[ColumnField, str]]:
 
 
 def _unused_headings(mapping: ColumnMap) -> set[str]:
-    """Find the columns to note as left out. A key stands for the keys inside it."""
+    """Find the columns to note as left out. If a whole object is unused, list only its key."""
     headings = set(mapping.table.headings)
     used = mapping.used_headings()
     if mapping.table.sheet:
@@ -141,9 +144,9 @@ class _RowReader:
         self._value_fields = {name: self._form_field(name) for name in names}
 
     def chat(self, rows: list[TableRow]) -> Chat:
-        chat = Chat(self._notes, rows[0].place.line)
+        chat = Chat(self._notes, rows[0].item.place)
         for row in rows:
-            chat.place = row.place.line
+            chat.place = row.item.place
             if self._is_chat and not self._has_message(row):
                 what = "a row without a prompt" if self._sheet else "an empty chat or record"
                 chat.leave_out(what)
@@ -164,7 +167,7 @@ class _RowReader:
         return has_turn or bool(self._map.cell(row, ColumnField.TEXT) or self._history(row))
 
     def _history(self, row: TableRow) -> list[SourceItem]:
-        """In place of an id, the conversation's column may hold the earlier messages."""
+        """Return the earlier messages, if the conversation's column has them and not an id."""
         cell = self._map.cell(row, ColumnField.CONVERSATION)
         return find_messages(cell) if cell else []
 
@@ -205,10 +208,10 @@ class _RowReader:
             elif has_phrases_as_response(self._map, row):
                 continue  # they are read as key facts
             elif cell:
-                chat.place = cell.line
+                chat.place = cell.place
                 if has_own_answer:
                     chat.leave_out("the chat's own last answer")
-                    chat.remove(-1)
+                    chat.remove(start=-1)
                     has_own_answer = False
                 self._read_response(chat, heading, cell)
             elif has_own_answer:
@@ -222,7 +225,7 @@ class _RowReader:
             found = f"{quoted(heading)} is {kind_of(cell.value)}"
             raise cell.error(f"a prompt must be text or messages, but {found}")
         else:
-            chat.place = cell.line
+            chat.place = cell.place
             chat.add(ChatMessage(USER, (self._text_of(chat, cell),)))
 
     def _read_response(self, chat: Chat, heading: str, cell: SourceItem) -> None:
@@ -237,7 +240,8 @@ class _RowReader:
         start = len(chat.messages)
         read_messages(chat, messages)
         last_prompt = max(chat.prompts(), default=-1)
-        if last_prompt >= start > 0:  # the response repeats the input
+        repeats_input = start > 0 and last_prompt >= start
+        if repeats_input:
             chat.remove(start, last_prompt + 1)
 
     def _read_answer_text(self, chat: Chat, heading: str, cell: SourceItem) -> None:
@@ -285,7 +289,7 @@ class _RowReader:
                 continue
             side, *steps = name.split(".")
             if field:
-                path, value = field.path, self._typed_cell(chat, name, field, cell)
+                path, value = field.path, self._convert_cell(chat, name, field, cell)
             else:
                 path, value = tuple(steps), cell.value
             if side == "input":
@@ -295,12 +299,13 @@ class _RowReader:
         if not (self._is_chat or chat.inputs):
             chat.leave_out("a row without inputs")
 
-    def _typed_cell(self, chat: Chat, name: str, field: FormField, cell: SourceItem) -> Json:
+    def _convert_cell(self, chat: Chat, name: str, field: FormField, cell: SourceItem) -> Json:
         if field.kind == "string" and not field.is_list:
             return self._text_of(chat, cell)
+        # Where the decimal mark is a comma, CSV files use another delimiter.
         has_decimal_point = self._sheet is None or self._sheet.delimiter == ","
         try:
-            return typed_value(cell.value, field, has_decimal_point=has_decimal_point)
+            return converted_cell(cell.value, field, has_decimal_point=has_decimal_point)
         except EvalSetError as error:
             found = f"{quoted(cell_text(cell.value))} in {quoted(self._map.heading(name))}"
             raise cell.error(f"{found} cannot be {name}: {error.message}") from None

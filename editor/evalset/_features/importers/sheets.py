@@ -27,14 +27,14 @@ from evalset._json.parse import parse_if_json
 from evalset._json.values import Json
 from evalset._model.messages import AGENT, USER
 
-HEADINGS_WITHIN = 50
+_MAX_HEADING_ROW = 50
 _GREETING = re.compile(r"(hi|hello|hey|hallo|hola|bonjour|good \w+|thanks?|bye)\b", re.IGNORECASE)
 _TOTALS = ("total", "grandtotal", "sum", "summe", "gesamt", "average", "合計", "合计")
 _SENTENCE_MARK = re.compile(r"[.?!。？！]")
 
 
 class HeadingRow(NamedTuple):
-    """A row that may have the headings. The fields are a sort key: the lowest row is the best."""
+    """A row that may have the headings. These tuples sort with the best row first."""
 
     missing: int  # how many of the wanted headings it lacks
     has_no_answer: bool
@@ -48,7 +48,7 @@ def known_headings(rows: Iterable[SheetRow], wanted: Collection[str] = ()) -> li
     found = []
     widest = 0
     with suppress(EvalSetError):  # with the wrong delimiter, quotes seem to be out of place
-        for row in islice(rows, HEADINGS_WITHIN):
+        for row in islice(rows, _MAX_HEADING_ROW):
             cells = list(map(cell_text, row.cells))
             width = sum(map(bool, cells))
             is_top = widest < 2  # only titles are above it, which have one cell each
@@ -71,7 +71,7 @@ def known_headings(rows: Iterable[SheetRow], wanted: Collection[str] = ()) -> li
 
 def looks_like_headings(rows: Sequence[SheetRow]) -> bool:
     """Is the first of these rows made of headings, although none is known?"""
-    first, *rest = (list(map(cell_text, row.cells)) for row in rows[:HEADINGS_WITHIN])
+    first, *rest = (list(map(cell_text, row.cells)) for row in rows[:_MAX_HEADING_ROW])
     if not rest or _GREETING.match(first[0]):
         return False
     if len(first) == 1 and len(first[0].split()) > 2:  # "Show my bookings" starts a list
@@ -93,15 +93,15 @@ def _heading_line(rows: Sequence[SheetRow], wanted: Collection[str]) -> int:
         return 0
     if known := known_headings(rows, wanted):
         return min(known).line
-    widths = [sum(map(is_filled, row.cells)) for row in rows[:HEADINGS_WITHIN]]
+    widths = [sum(map(is_filled, row.cells)) for row in rows[:_MAX_HEADING_ROW]]
     # Narrow rows at the top are titles.
     start = next(at for at, width in enumerate(widths) if width > max(widths) / 2)
     return rows[start].line if looks_like_headings(rows[start:]) else 0
 
 
 def _starts_with_messages(rows: Sequence[SheetRow]) -> bool:
-    """A first cell "User" is no heading if the cell below it is "Agent", and so on down."""
-    columns = zip(*(row.cells for row in rows[:HEADINGS_WITHIN]), strict=False)
+    """Tell whether a column has only roles from its first cell on, so "User" is no heading."""
+    columns = zip(*(row.cells for row in rows[:_MAX_HEADING_ROW]), strict=False)
     for column in columns:
         roles = [role_named(cell_text(cell)) for cell in column]
         if None not in roles and roles[0] == USER and AGENT in roles:
@@ -113,7 +113,8 @@ def choose_sheet(
     sheets: Sequence[Sheet], name: str | None, wanted: Collection[str], notes: Notes
 ) -> Sheet:
     """Choose the sheet with that name, or else the first visible one with known headings."""
-    if name is not None and sheets[0].name:
+    is_workbook = bool(sheets[0].name)
+    if name is not None and is_workbook:
         for sheet in sheets:
             if sheet.name.casefold() == name.casefold():
                 return sheet
@@ -122,10 +123,11 @@ def choose_sheet(
 
     def rank(sheet: Sheet) -> tuple[int, ...]:
         known = known_headings(sheet.rows, wanted)
-        if not known:
-            return sheet.is_hidden, True
+        lacks_headings = not known
+        if lacks_headings:
+            return sheet.is_hidden, lacks_headings
         best = min(known)
-        return sheet.is_hidden, False, best.missing, best.has_no_answer, best.is_alone
+        return sheet.is_hidden, lacks_headings, best.missing, best.has_no_answer, best.is_alone
 
     chosen = min(sheets, key=rank)
     if others := [sheet.name for sheet in sheets if sheet is not chosen]:
@@ -151,12 +153,12 @@ def sheet_table(sheet: Sheet, wanted: Collection[str], notes: Notes) -> Table:
         elif not _are_headings(cells, texts):
             pairs = zip(headings, cells, strict=False)
             filled = {heading: SourceItem(cell, line) for heading, cell in pairs if is_filled(cell)}
-            rows.append(TableRow(SourceItem(None, line), filled, follows_gap))
+            rows.append(TableRow(SourceItem(value=None, first_line=line), filled, follows_gap))
         elif line > heading_line:
             notes.add(line, "a row that repeats the headings is left out")
     if len(rows) > 1 and _is_total(rows[-1]):
         total = rows.pop()
-        notes.add(total.place.line, "the last row is a total, and is left out")
+        notes.add(total.item.place, "the last row is a total, and is left out")
     table = Table(headings, rows, heading_line, sheet)
     for heading in headings:
         _parse_messages(table, heading)
@@ -177,7 +179,7 @@ def _is_total(row: TableRow) -> bool:
 
 
 def _are_headings(cells: list[Json], headings: list[str]) -> bool:
-    """Files that were joined repeat their headings."""
+    """Tell whether a row has the headings. In joined files, several rows do."""
     if not any(headings) or len(cells) != len(headings):
         return False
     pairs = zip(cells, headings, strict=True)
@@ -185,7 +187,7 @@ def _are_headings(cells: list[Json], headings: list[str]) -> bool:
 
 
 def _parse_messages(table: Table, heading: str) -> None:
-    """In a column with messages, the other cells are JSON too, so text there loses its quotes."""
+    """If a column has messages as JSON, parse its cells in place. A JSON string becomes text."""
     if not any(map(_messages_in, table.column(heading))):
         return
     for row in table.rows:

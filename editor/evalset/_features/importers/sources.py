@@ -42,7 +42,7 @@ def read_source(content: bytes | str, name: str, encoding: str | None = None) ->
     if codec.startswith("utf") or text.isascii():
         return source
     if not encoding:
-        page = codec.replace("cp125", "Windows-125")
+        page = codec.replace("cp125", "Windows-125")  # users know "cp1252" as "Windows-1252"
         guess = f"this is not valid UTF-8, so as a guess it is read as {page}"
         source.notes.add(1, f"{guess}; if letters look wrong, save it as UTF-8 or give --encoding")
     return source._replace(code_page=codec)

@@ -8,7 +8,7 @@ from evalset._features.importers.items import SourceItem
 from evalset._json.values import Json, is_blank
 from evalset._json.write import text_or_json
 
-MAX_LISTED = 20  # how many names a message lists, from which the user may have to choose
+MAX_LISTED = 20  # the most names that a message offers the user to choose from
 
 NO_VALUE = "#ERROR!"  # stands for a workbook's cell with an error, or with an unsaved formula
 CELL_ERRORS = {NO_VALUE, "#REF!", "#N/A", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#SPILL!"}
@@ -31,7 +31,7 @@ class Sheet(NamedTuple):
 
 
 class TableRow(NamedTuple):
-    place: SourceItem
+    item: SourceItem  # the whole row, which tells where it is
     cells: dict[str, SourceItem]  # by heading, without the empty ones
     follows_gap: bool = False
 
@@ -39,7 +39,7 @@ class TableRow(NamedTuple):
 class Table(NamedTuple):
     headings: list[str]  # a nested key is "inputs.question"; a column without one has its number
     rows: list[TableRow]
-    line: int = 1  # the line of the headings, or 0 if there are none
+    heading_line: int = 1  # 0 if there is no heading row
     sheet: Sheet | None = None  # None for JSON records
 
     @property

@@ -25,11 +25,11 @@ def run_records(spans: list[SourceItem], notes: Notes) -> list[SourceItem]:
     if not outermost:
         raise spans[0].error(_NO_RUN)
     warning = "the cases expect what the agent did in this trace; check that it is right"
-    notes.add(spans[0].line, warning)
+    notes.add(spans[0].place, warning)
     records = []
     for span in outermost.values():
         run = {"input": _attribute(span, "input.value"), "output": _attribute(span, "output.value")}
-        records.append(SourceItem(run, span.line()))
+        records.append(SourceItem(run, span.find_line()))
     return records
 
 

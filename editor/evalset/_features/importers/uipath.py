@@ -32,14 +32,17 @@ def read(chat: Chat, role: str, raw: JsonObject) -> None:
     for detail in message_extras(dialect, raw, "history", message):
         chat.leave_out(detail)
     if role == USER:
-        chat.add(ChatMessage(USER, (message.text,), (), message.attachments))
+        chat.add(ChatMessage(USER, (message.text,), attachments=message.attachments))
     else:
         calls = (chat.checked_call(*call) for call in message.calls)
         chat.add(ChatMessage(AGENT, (message.text,), tuple(calls)))
 
 
 def _can_keep(chat: Chat, part: Json) -> bool:
-    """Agents ignore inline data that is not text, and files that are not in Orchestrator."""
+    """Tell whether an agent can read this part. If not, note that it is left out.
+
+    Agents ignore inline data that is not text, and files that are not in Orchestrator.
+    """
     if not isinstance(part, dict):
         return True  # the dialect reports the error
     mime_type = str(get_field(part, "mimeType", "text/plain"))

@@ -96,7 +96,9 @@ def _sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
     files = {file.lower(): file for file in archive.namelist()}
     parts = {}
     for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
+        # A key may start with its XML namespace, as in "{namespace}id".
         attributes = {key.rpartition("}")[2]: value for key, value in sheet.items()}
+        # A target is either "/xl/NAME" or a NAME that is relative to "xl/".
         target = targets[attributes["id"]].lower().removeprefix("/").removeprefix("xl/")
         parts[attributes["name"]] = files[f"xl/{target}"]
     return parts
@@ -105,7 +107,8 @@ def _sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
 def _rows(sheet: CalamineSheet, xml: bytes) -> list[SheetRow]:
     rows: dict[int, list[Json]] = {}
     for line, cells in enumerate(sheet.to_python(skip_empty_area=False), 1):
-        if cells.count("") < len(cells):
+        is_empty = cells.count("") == len(cells)
+        if not is_empty:
             rows[line] = list(map(_cell_value, cells))
     _mark_cells_without_value(rows, xml)
     _fill_merged_cells(rows, sheet)
@@ -116,7 +119,7 @@ def _rows(sheet: CalamineSheet, xml: bytes) -> list[SheetRow]:
 
 
 def _mark_cells_without_value(rows: dict[int, list[Json]], xml: bytes) -> None:
-    """Put `NO_VALUE` in these cells, and widen the rows if one lies beyond them."""
+    """Put `NO_VALUE` in each cell without a value, and widen the rows to reach all such cells."""
     broken = [cell for cell in _stored_cells(xml) if cell.has_no_value]
     widths = [len(cells) for cells in rows.values()] + [cell.column for cell in broken]
     width = max(widths, default=0)
@@ -146,7 +149,10 @@ def _cell_value(value: Json) -> Json:
 
 
 def _check_size(archive: zipfile.ZipFile) -> None:
-    """calamine loads a sheet as a full grid, with a copy of a shared text in each cell."""
+    """Refuse a workbook that would need too much memory.
+
+    calamine loads a sheet as a full grid, with a copy of a shared text in each cell.
+    """
     if "xl/workbook.xml" not in archive.namelist():
         raise EvalSetError("this zip archive is not an .xlsx workbook; save it as .xlsx or CSV")
     _check_text_size(sum(member.file_size for member in archive.infolist()))

@@ -28,7 +28,10 @@ def case_for_prompt(
 
 
 def record(document: Document, chat: LiveChat, exchange: LiveExchange) -> list[str]:
-    """Append the exchange's case as one undo step. Returns what the case could not keep."""
+    """Append the exchange's case as one undo step, and set `exchange.case` to its key.
+
+    Return what the case could not keep.
+    """
     assert exchange.answer is not None
     if not any(map(has_content, exchange.reply)):
         raise EvalSetError(
@@ -48,8 +51,9 @@ def record(document: Document, chat: LiveChat, exchange: LiveExchange) -> list[s
         if sent.model:
             case[GENERATED_BY] = sent.model
     with document.edit("Record a case") as transaction:
-        [exchange.case] = transaction.insert(len(document.cases), case)
-        transaction.select(exchange.case)
+        key = transaction.insert(len(document.cases), case)[0]
+        exchange.case = key
+        transaction.select(key)
     return losses
 
 

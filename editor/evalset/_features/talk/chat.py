@@ -15,11 +15,11 @@ class LiveExchange:
     prompt: str
     model: str = ""  # the model that wrote the prompt
     answer: Answer | None = None  # what its case will expect; None until the agent replies
-    reply: list[ChatMessage] = field(default_factory=list)  # the same, with its tool results
+    reply: list[ChatMessage] = field(default_factory=list)  # `answer`, with its tool results
     error: str = ""  # why there is no reply
     is_corrected: bool = False
     is_reviewed: bool = False
-    case: CaseKey | None = None  # None if it was skipped
+    case: CaseKey | None = None  # the case that was recorded from it, if any
 
     @property
     def messages(self) -> list[ChatMessage]:

@@ -42,12 +42,13 @@ def make_reply_run(
     warm: WarmRunner,
     judge_model: str = "",
 ) -> Run:
+    """Prepare a run of a temporary set, whose only case sends this exchange's prompt."""
     context = document.context._replace(evaluator_ids=[])
     case = case_for_prompt(chat, exchange, document.format, context).raw
     header = blank_set("Talk", document.format, context.file_name)
-    one_case = Document.from_value(header | {CASES_KEY: [case]}, document.path)
-    own_model = find_own_model(one_case, one_case.cases, (), ModelChoice(judge_model))
-    return Run(one_case, one_case.cases, RunOptions(entry_point, own_model=own_model), warm)
+    chat_set = Document.from_value(header | {CASES_KEY: [case]}, document.path)
+    own_model = find_own_model(chat_set, chat_set.cases, (), ModelChoice(judge_model))
+    return Run(chat_set, chat_set.cases, RunOptions(entry_point, own_model=own_model), warm)
 
 
 def read_reply(results: Results, reply_field: str) -> tuple[Answer, list[ChatMessage]]:
@@ -72,6 +73,6 @@ def read_reply(results: Results, reply_field: str) -> tuple[Answer, list[ChatMes
             "the agent did not reply with chat messages, so you cannot talk to it; "
             f"its output was {shorten(write(outcome.output, INLINE), 200)}"
         )
-    messages = [ChatMessage(AGENT, ("",), (call,)) for call in outcome.calls]
+    messages = [ChatMessage(AGENT, texts=("",), calls=(call,)) for call in outcome.calls]
     messages.append(ChatMessage(AGENT, (text,)))
     return expected_answer(messages, without(outcome.output, reply_field)), messages

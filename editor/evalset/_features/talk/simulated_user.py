@@ -27,12 +27,12 @@ class NextMessage(BaseModel):
 
 async def next_prompt(client: ModelClient, goal: str, chat: LiveChat) -> str | None:
     """Return the user's next message, or None if the model has finished. Raises `ModelError`."""
-    so_far = []
+    messages = []
     for exchange in chat.exchanges:
         for message in exchange.messages:
             if message.text:
-                so_far.append({"from": message.role, "text": message.text})
-    request = write({"goal": goal, "chat": so_far})
+                messages.append({"from": message.role, "text": message.text})
+    request = write({"goal": goal, "chat": messages})
     with suppress(ReplyError):  # a second try often helps
         return await _ask(client, request)
     return await _ask(client, request)
