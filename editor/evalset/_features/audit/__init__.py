@@ -10,7 +10,7 @@ mutation        the kinds of change that an audit makes
 wrong_answers   answers that must fail, built by `value_changes` and `wrong_calls`
 rewording       right answers in other words, which should pass
 real_shape      an answer as the agent's framework would return it
-replay          having UiPath score the answers
+replay          how UiPath scores the answers
 scoring         all the steps above, for a set
 findings        the verdict, with `causes`, `remedies` and the framework's `limits`
 report          the verdict in words and as JSON

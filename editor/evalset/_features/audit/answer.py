@@ -17,7 +17,7 @@ class AnswerCall(NamedTuple):
 
 
 class MadeUpAnswer(NamedTuple):
-    """It has the form of the case's expected output. `real_shape` gives it the agent's form."""
+    """An answer in the form of the case's expected output. `real_shape` gives the agent's form."""
 
     output: Json
     calls: tuple[AnswerCall, ...] = ()
@@ -44,18 +44,21 @@ def has_reply(output: Json) -> bool:
 
 def call_paths(output: Json) -> list[JsonPath]:
     """Find where the reply lists its tool calls, in order."""
+    if not has_reply(output):
+        return []
     paths: list[JsonPath] = []
-    for number, message in enumerate(output[RESPONSE_KEY] if has_reply(output) else ()):
+    for number, message in enumerate(output[RESPONSE_KEY]):
         key = actual_key(message, "toolCalls")
-        paths += [(RESPONSE_KEY, number, key, at) for at in range(len(message.get(key) or ()))]
+        calls = message.get(key) or ()
+        paths += [(RESPONSE_KEY, number, key, index) for index in range(len(calls))]
     return paths
 
 
 class Content(NamedTuple):
-    """Where an output says something. The roles, types and ids of messages are left out."""
+    """The paths of an output's texts and values, without the roles, types and ids of messages."""
 
     texts: list[JsonPath]  # of the agent's messages
-    fields: list[JsonPath]
+    fields: list[JsonPath]  # of the values outside the messages
 
     @property
     def paths(self) -> list[JsonPath]:
@@ -72,9 +75,11 @@ def content_of(output: Json) -> Content:
         if reply.key is None or path[0] in reply.fields:
             fields.append(path)
         elif reply.key == RESPONSE_KEY:
+            # The path of a text is (RESPONSE_KEY, message, "contentParts", part, "data", "inline").
             if len(path) == 6 and path[-2:] == ("data", "inline"):
                 texts.append(path)
-        elif value in reply.texts[-1:]:  # a framework's own shape, which may have the whole chat
+        elif reply.texts and value == reply.texts[-1]:
+            # A framework's own shape may hold the whole chat, so keep only the last match.
             texts = [path]
     return Content(texts, fields)
 

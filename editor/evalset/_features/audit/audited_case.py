@@ -27,7 +27,7 @@ NO_ANSWER = "no full expected answer"
 
 
 class NotAuditableError(Exception):
-    """Its argument says why a case cannot be audited."""
+    """A case cannot be audited. The message says why."""
 
 
 class AuditedCase(NamedTuple):
@@ -38,9 +38,7 @@ class AuditedCase(NamedTuple):
     left_out: dict[str, str]  # the names of its other evaluators, each with the reason
     evaluator_count: int  # runnable plus left out
     output_context: OutputContext
-    has_only_required_words: (
-        bool  # it expects no text, so the right answer has only the required words
-    )
+    has_only_required_words: bool  # It expects no text, so its right answer is made from them.
 
     @property
     def judges(self) -> set[str]:
@@ -60,45 +58,52 @@ class CaseReader:
         self._format = document.format
         self._context = document.context
         self._past = past
-        self._shape = find_shape(document, past.any_outputs())
+        self._shape = find_shape(document, past.last_outputs())
         agent = document.workspace.agent()
         tools = agent.tools if agent else ()
         self._tool_ids = {tool.call_name: tool.id for tool in tools if tool.id}
         root = document.workspace.run_folder()
-        self._reasons = {
+        self._why_not_run = {
             id: why_not_run(self._context.evaluators.get(id), root, with_judges)
             for id in self._context.evaluator_ids
         }
 
     def read(self, case: DocumentCase) -> AuditedCase:
-        """Raises `NotAuditableError`."""
+        """Build the case's right answers. Raise `NotAuditableError` if that is not possible."""
         view = self._as_v1(case.node.peek())
         running = view.criteria.running_evaluators(self._context.evaluator_ids)
         checks, left_out = self._read_checks(view, running)
 
         outputs = expected_outputs(view.raw, checks) or [{}]
         _require_replayable(outputs)
-        sketch = _sketched_reply(view, outputs[0], checks)
-        if sketch:
-            outputs = [sketch]
+        minimal_reply = _reply_from_required_words(view, outputs[0], checks)
+        if minimal_reply:
+            outputs = [minimal_reply]
         if has_reply(outputs[0]):
-            checks = [self._aimed_at_reply(check) for check in checks]
+            checks = [self._with_reply_target(check) for check in checks]
         answers = [self._with_calls(output, checks) for output in outputs]
 
-        known = [check for check in checks if _is_covered(check, answers[0], checks)]
-        is_empty = answers[0] == MadeUpAnswer({})
-        if not known or (is_empty and not any(check.reads_calls for check in known)):
+        covered = [check for check in checks if _is_covered(check, answers[0], checks)]
+        is_empty = answers[0] == MadeUpAnswer(output={})
+        if not covered or (is_empty and not any(check.reads_calls for check in covered)):
             raise NotAuditableError(NO_ANSWER)
         for check in checks:
-            if check not in known:
+            if check not in covered:
                 left_out[check.evaluator.name] = f"{NO_ANSWER} for the part that it reads"
 
         last_answer = self._past.last_answer(case)
         input_messages = [turn.message for turn in view.input_turns]
-        around = OutputContext(
-            self._shape, input_messages, last_answer.calls if last_answer else ()
+        last_calls = last_answer.calls if last_answer else ()
+        return AuditedCase(
+            case=case,
+            view=view,
+            answers=answers,
+            checks=covered,
+            left_out=left_out,
+            evaluator_count=len(running),
+            output_context=OutputContext(self._shape, input_messages, last_calls),
+            has_only_required_words=bool(minimal_reply),
         )
-        return AuditedCase(case, view, answers, known, left_out, len(running), around, bool(sketch))
 
     def _as_v1(self, raw: Json) -> CaseView:
         problems = case_problems(raw, self._format)
@@ -111,13 +116,16 @@ class CaseReader:
             raise NotAuditableError(f"the case cannot be read: {error}") from None
 
     def _read_checks(self, view: CaseView, ids: list[str]) -> tuple[list[Check], dict[str, str]]:
+        """Return the checks that an audit can run, and why it leaves out each other evaluator."""
         if not ids:
             raise NotAuditableError("no evaluator scores the case")
         checks, left_out = [], {}
         for id in ids:
             evaluator = self._context.evaluators.get(id)
-            if evaluator is None or self._reasons[id]:
-                left_out[evaluator.name if evaluator else id] = self._reasons[id] or ""
+            reason = self._why_not_run[id]
+            if evaluator is None or reason:
+                name = evaluator.name if evaluator else id
+                left_out[name] = reason or ""
             else:
                 checks.append(_read_check(view, evaluator))
         if not checks:
@@ -126,9 +134,11 @@ class CaseReader:
             raise NotAuditableError("no key facts, so no expectation")
         return checks, left_out
 
-    def _aimed_at_reply(self, check: Check) -> Check:
-        is_aimed = check.evaluator.searches_text and check.evaluator.targets == [self._shape.key]
-        return check._replace(targets_reply=is_aimed)
+    def _with_reply_target(self, check: Check) -> Check:
+        """Mark a "contains" evaluator whose target is the field that holds the agent's reply."""
+        evaluator = check.evaluator
+        targets_reply = evaluator.searches_text and evaluator.targets == [self._shape.key]
+        return check._replace(targets_reply=targets_reply)
 
     def _with_calls(self, output: Json, checks: Sequence[Check]) -> MadeUpAnswer:
         if lists_all_calls(output, checks):
@@ -154,7 +164,7 @@ def _require_replayable(outputs: Sequence[Json]) -> None:
         raise NotAuditableError("the expected output is plain text, which cannot be replayed")
 
 
-def _sketched_reply(view: CaseView, output: Json, checks: Sequence[Check]) -> Json:
+def _reply_from_required_words(view: CaseView, output: Json, checks: Sequence[Check]) -> Json:
     """Make a reply from the required words, for a chat that expects no text. Else return None."""
     expected = read_expected_reply(output)
     if view.prompt is None or expected.texts or expected.fields:
@@ -164,23 +174,31 @@ def _sketched_reply(view: CaseView, output: Json, checks: Sequence[Check]) -> Js
     phrases = [check.search_text for check in checks if check.search_text]
     for check in checks:
         phrases += [fact.phrases[0] for fact in check.required_words]
-    if not phrases and (expected.calls or not any(check.facts for check in checks)):
+    # Without required words, a reply is made only for key facts that would have nothing to read.
+    needs_reply = not expected.calls and any(check.facts for check in checks)
+    if not phrases and not needs_reply:
         return None
     messages = output[RESPONSE_KEY] if has_reply(output) else []
-    return {RESPONSE_KEY: [*messages, *reply_output("; ".join(phrases))[RESPONSE_KEY]]}
+    new_messages = reply_output("; ".join(phrases))[RESPONSE_KEY]
+    return {RESPONSE_KEY: [*messages, *new_messages]}
 
 
 def reasons_text(left_out: dict[str, str]) -> str:
-    return "; ".join(dict.fromkeys(left_out.values()))
+    distinct_reasons = dict.fromkeys(left_out.values())
+    return "; ".join(distinct_reasons)
 
 
 def lists_all_calls(output: Json, checks: Sequence[Check]) -> bool:
-    """A reply without calls may only have left them out, unless it is compared exactly."""
+    """Tell whether the expected reply lists every tool call of the right answer.
+
+    If it lists none, its author may have left them out. Only an exact comparison rules that out.
+    """
     if call_paths(output):
         return True
     for check in checks:
         is_exact = check.is_exact or check.evaluator.is_on("wholeAnswer")
-        if is_exact and {(), (RESPONSE_KEY,)} & set(check.paths):
+        reads_whole_reply = () in check.paths or (RESPONSE_KEY,) in check.paths
+        if is_exact and reads_whole_reply:
             return has_reply(output)
     return False
 
@@ -194,8 +212,9 @@ def _is_covered(check: Check, answer: MadeUpAnswer, checks: Sequence[Check]) -> 
         return True
     if check.reads_facts and len(check.required_calls) == len(check.facts):
         return True
-    if check.paths != [()]:
+    if not check.reads_whole_output:
         return all(get_at(answer.output, path, ABSENT) is not ABSENT for path in check.paths)
     expecting = [each for each in checks if each.expected_output]
-    is_partial = bool(expecting) and all(each.paths != [()] for each in expecting)
+    # If the others expect only some fields, the rest of the output is unknown.
+    is_partial = bool(expecting) and not any(each.reads_whole_output for each in expecting)
     return bool(answer.output) and (has_reply(answer.output) or not is_partial)

@@ -15,7 +15,7 @@ _OTHER_JUDGE = "Use a stronger model, or say in the judge's prompt what is right
 
 
 class Cause(Enum):
-    """Each has a name for the JSON report, a text, and the remedy if the user must apply it."""
+    """A cause has a name for the JSON report, an explanation, and a remedy to apply by hand."""
 
     EVALUATOR_ERROR = (
         "evaluator-error",
@@ -154,8 +154,10 @@ def checks_that_found_it_elsewhere(wrong: ScoredMutation) -> list[Check]:
     tools = {call.name.lower() for call in wrong.answer.calls}
     found = []
     for check in wrong.audited.checks:
-        is_about_words = check.search_text and check.search_text.lower() not in tools
-        if is_about_words and wrong.score_from(check) == 100 and not check.finds_words_in(texts):
+        # A search for a tool's name is meant to match the call, and not the agent's words.
+        if not check.search_text or check.search_text.lower() in tools:
+            continue
+        if wrong.score_from(check) == 100 and not check.finds_words_in(texts):
             found.append(check)
     return found
 

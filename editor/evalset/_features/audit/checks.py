@@ -21,7 +21,7 @@ class Check(NamedTuple):
     targets_reply: bool = False  # its target key is the field that holds the framework's reply
 
     @property
-    def key(self) -> str | None:
+    def criterion_key(self) -> str | None:
         return self.evaluator.criterion_key
 
     @property
@@ -49,7 +49,7 @@ class Check(NamedTuple):
         return [fact for fact in self.facts if isinstance(fact, MakeCall)]
 
     def finds_words_in(self, texts: Sequence[str]) -> bool:
-        """Tell whether the texts have all the words that it requires, if it requires any."""
+        """Tell whether the texts have all the words that it requires. True if it requires none."""
         if self.search_text:
             return any(self.search_text.lower() in text.lower() for text in texts)
         for fact in self.required_words:
@@ -78,18 +78,25 @@ class Check(NamedTuple):
         return list(map(target_path, self.evaluator.targets)) or [()]
 
     @property
+    def reads_whole_output(self) -> bool:
+        return self.paths == [()]
+
+    @property
     def is_exact(self) -> bool:
         return self.evaluator.is_exact and not self.is_negated
 
     @property
     def passes_without_target(self) -> bool:
-        """Legacy exact match gives 100 to any answer that lacks its target key."""
+        """Whether an answer that lacks the target key gets 100, as with legacy exact match."""
         is_lenient = not self.evaluator.traits.fails_on_missing_target
-        return self.is_exact and is_lenient and self.paths != [()]
+        return self.is_exact and is_lenient and not self.reads_whole_output
 
 
 def why_not_run(evaluator: Evaluator | None, root: Path, with_judges: bool = False) -> str | None:
-    """Unless asked to try the judges, an audit runs nothing that may need a model or a network."""
+    """Say why an audit must not run this evaluator, or return None if it may.
+
+    An audit runs nothing that may need a model or a network, except judges if `with_judges` is set.
+    """
     if evaluator is None:
         return "an evaluator's file was not found"
     if evaluator.is_judge and not with_judges:

@@ -16,98 +16,125 @@ _MAX_REPEATS = 100
 def calls_in_reply(
     output: Json, checks: Sequence[Check], tool_ids: Mapping[str, str]
 ) -> tuple[AnswerCall, ...]:
-    """A reply has no tool results, so those come from the criteria."""
-    named = [call for check in checks for call in _listed(check)]
-    used = {call.name for call in named} | {name for name, _ in _count_rules(checks)}
+    """List the calls of the expected reply. It has no results, so those come from the criteria."""
+    names_in_criteria = {name for name, _ in _count_rules(checks)}
+    for check in checks:
+        names_in_criteria.update(call.name for call in _calls_of_check(check))
     calls = []
     for path in call_paths(output):
-        call = _read_call(get_at(output, path), "input")
+        call = _read_call(get_at(output, path), arguments_key="input")
         id = tool_ids.get(call.name)
-        calls.append(call._replace(id=id if id in used else None))
+        calls.append(call._replace(id=id if id in names_in_criteria else None))
     for check in checks:
-        if check.key == TOOL_OUTPUTS:
-            calls = _with_calls(calls, _listed(check))[: len(calls)]
+        if check.criterion_key == TOOL_OUTPUTS:
+            merged = _merge_calls(calls, _calls_of_check(check))
+            calls = merged[: len(calls)]  # Take the results, but no call that the reply lacks.
     return tuple(calls)
 
 
 def calls_in_criteria(checks: Sequence[Check]) -> tuple[AnswerCall, ...]:
-    """The fewest calls that have all that the criteria ask for."""
+    """Make the shortest list of calls that meets all the criteria."""
     calls: list[AnswerCall] = []
-    # The longest order goes first, since calls that it lacks are added at the end.
-    for check in sorted(checks, key=lambda each: (each.key != ORDER, -len(_listed(each)))):
-        calls = _with_calls(calls, _listed(check))
+    for check in sorted(checks, key=_longest_order_first):
+        calls = _merge_calls(calls, _calls_of_check(check))
     for name, _ in _count_rules(checks):
-        like = [call for call in calls if call.name == name]
-        fitting = (n for n in range(len(like), _MAX_REPEATS) if count_is_allowed(checks, name, n))
-        calls += (like[-1:] or [AnswerCall(name, {})]) * (next(fitting, 0) - len(like))
+        calls += _calls_to_reach_count(checks, name, calls)
     return tuple(calls)
 
 
+def _longest_order_first(check: Check) -> tuple[bool, int]:
+    """The first check decides the order, because other checks add their calls at the end."""
+    return check.criterion_key != ORDER, -len(_calls_of_check(check))
+
+
+def _calls_to_reach_count(
+    checks: Sequence[Check], name: str, calls: Sequence[AnswerCall]
+) -> list[AnswerCall]:
+    """Repeat the tool's last call until the count criteria allow the number of its calls."""
+    existing = [call for call in calls if call.name == name]
+    repeated = existing[-1] if existing else AnswerCall(name, arguments={})
+    for count in range(len(existing), _MAX_REPEATS):
+        if count_is_allowed(checks, name, count):
+            return [repeated] * (count - len(existing))
+    return []
+
+
 def count_is_allowed(checks: Sequence[Check], name: str, number: int) -> bool:
-    """Do count criteria name this tool, and allow that many calls of it?"""
+    """Tell whether count criteria name this tool, and allow that many calls of it."""
     rules = [rule for tool, rule in _count_rules(checks) if tool == name]
     return bool(rules) and all(COMPARISONS[sign](number, limit) for sign, limit in rules)
 
 
 def limits_calls(checks: Sequence[Check], call: AnswerCall) -> bool:
-    """Do criteria say how often this tool is called? An order does so only if it is strict."""
+    """Tell whether a count or a strict order says how often this tool is called."""
     is_counted = any(name in (call.name, call.id) for name, _ in _count_rules(checks))
-    orders = (check.evaluator for check in checks if check.key == ORDER)
+    orders = (check.evaluator for check in checks if check.criterion_key == ORDER)
     return is_counted or any(each.is_on("strict") for each in orders)
 
 
 def checked_arguments(checks: Sequence[Check], call: AnswerCall) -> list[str] | None:
-    """The arguments of this call that criteria name. None if no evaluator reads arguments."""
-    readers = [check for check in checks if check.key == ARGUMENTS]
+    """List this call's arguments that criteria name, or None if no evaluator reads arguments."""
+    readers = [check for check in checks if check.criterion_key == ARGUMENTS]
     if not readers:
         return None
-    listed = (each for check in readers for each in _listed(check) if _fits(call, each))
-    return [key for each in listed for key in each.arguments if key in call.arguments]
+    keys = []
+    for check in readers:
+        for wanted in _calls_of_check(check):
+            if _fits(call, wanted):
+                keys += [key for key in wanted.arguments if key in call.arguments]
+    return keys
 
 
 def _count_rules(checks: Sequence[Check]) -> Iterator[tuple[str, tuple[str, float]]]:
+    """Yield each tool that a count criterion names, with its rule, such as (">=", 1)."""
     for check in checks:
-        if check.key == COUNT and isinstance(check.criterion, dict):
+        if check.criterion_key == COUNT and isinstance(check.criterion, dict):
             for name, rule in check.criterion.items():
                 match rule:
                     case [str(sign), int(limit) | float(limit)] if sign in COMPARISONS:
                         yield tool_key(name), (sign, limit)
 
 
-def _listed(check: Check) -> list[AnswerCall]:
+def _calls_of_check(check: Check) -> list[AnswerCall]:
+    """List the calls that one evaluator's criteria ask for."""
     if check.reads_facts:
         return [AnswerCall(tool_key(fact.name), fact.arguments) for fact in check.required_calls]
     if not (check.reads_calls and isinstance(check.criterion, list)):
         return []
-    entries = [{"name": each} if check.key == ORDER else each for each in check.criterion]
-    return [_read_call(each, "args") for each in entries if isinstance(each, dict)]
+    entries = check.criterion
+    if check.criterion_key == ORDER:  # An order lists only the names.
+        entries = [{"name": name} for name in entries]
+    return [_read_call(entry, arguments_key="args") for entry in entries if isinstance(entry, dict)]
 
 
 def _read_call(raw: Json, arguments_key: str) -> AnswerCall:
     arguments, output = raw.get(arguments_key), raw.get("output")
     return AnswerCall(
-        tool_key(str(raw.get("name"))),
-        arguments if isinstance(arguments, dict) else {},
-        output if isinstance(output, str) else None,
+        name=tool_key(str(raw.get("name"))),
+        arguments=arguments if isinstance(arguments, dict) else {},
+        output=output if isinstance(output, str) else None,
     )
 
 
-def _with_calls(calls: Sequence[AnswerCall], wanted: Iterable[AnswerCall]) -> list[AnswerCall]:
-    """Each wanted call adds its details to a call of its own, or else goes last."""
-    merged, free = list(calls), list(range(len(calls)))
+def _merge_calls(calls: Sequence[AnswerCall], wanted: Iterable[AnswerCall]) -> list[AnswerCall]:
+    """Merge each wanted call into a different one of `calls`. If none fits, add it at the end."""
+    merged = list(calls)
+    unused = list(range(len(calls)))
     for call in wanted:
-        at = next((at for at in free if _fits(merged[at], call)), None)
-        if at is None:
+        index = next((index for index in unused if _fits(merged[index], call)), None)
+        if index is None:
             merged.append(call)
             continue
-        free.remove(at)
-        output = merged[at].output if call.output is None else call.output
-        arguments = merged[at].arguments | call.arguments
-        merged[at] = merged[at]._replace(arguments=arguments, output=output)
+        unused.remove(index)
+        existing = merged[index]
+        output = existing.output if call.output is None else call.output
+        arguments = existing.arguments | call.arguments
+        merged[index] = existing._replace(arguments=arguments, output=output)
     return merged
 
 
 def _fits(call: AnswerCall, wanted: AnswerCall) -> bool:
+    """Tell whether both can be the same call: they name one tool, and no detail disagrees."""
     shared = call.arguments.keys() & wanted.arguments.keys()
     return (
         wanted.name in (call.name, call.id)

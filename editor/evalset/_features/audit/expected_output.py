@@ -1,7 +1,6 @@
 """The output of a right answer, put together from what each evaluator expects."""
 
-from collections.abc import Iterable, Sequence
-from functools import reduce
+from collections.abc import Sequence
 
 from evalset._features.audit.answer import has_reply
 from evalset._features.audit.checks import Check
@@ -14,48 +13,55 @@ _MAX_CANDIDATES = 4
 
 
 def expected_outputs(case: JsonObject, checks: Sequence[Check]) -> list[Json]:
-    """One output, or several where evaluators disagree: one of them may still satisfy all.
+    """Build the right output. Where evaluators disagree, build one for each of them.
 
+    One of these may still satisfy all the evaluators.
     For example, 8.0 satisfies both an exact match with "8.0" and a JSON similarity with 8.0.
     """
-    parts = [part for check in checks for part in _expected_parts(check)]
+    parts: list[tuple[JsonPath, Json]] = []
+    for check in checks:
+        parts += _expected_parts(check)
     is_whole = any(path == () for path, _ in parts)
-    background = {} if is_whole else _background(case, checks)
-    candidates = (
-        reduce(lambda output, part: _put(output, *part), [*parts, *winner], background)
-        for winner in [[part] for part in parts] or [[]]
-    )
-    distinct = {fingerprint(each): each for each in candidates if not is_blank(each)}
+    combined = {} if is_whole else _base_output(case, checks)
+    for path, value in parts:
+        combined = _put(combined, path, value)
+
+    # Each part is written again on top, so that it wins in one of the candidates.
+    candidates = [_put(combined, path, value) for path, value in parts] or [combined]
+    distinct = {fingerprint(output): output for output in candidates if not is_blank(output)}
     return list(distinct.values())[:_MAX_CANDIDATES]
 
 
-def _expected_parts(check: Check) -> Iterable[tuple[JsonPath, Json]]:
+def _expected_parts(check: Check) -> list[tuple[JsonPath, Json]]:
+    """List the paths in the output that the evaluator reads, each with the value it expects."""
     if check.evaluator.is_classifier and isinstance(check.criterion, str):
         return [(path, check.criterion) for path in check.paths]
-    if is_blank(expected := check.expected_output):
+    expected = check.expected_output
+    if is_blank(expected):
         return []
-    found = ((path, get_at(expected, path, ABSENT)) for path in check.paths)
-    return [(path, value) for path, value in found if value is not ABSENT]
+    parts = [(path, get_at(expected, path, ABSENT)) for path in check.paths]
+    return [(path, value) for path, value in parts if value is not ABSENT]
 
 
-def _background(case: JsonObject, checks: Sequence[Check]) -> Json:
-    """The rest of the output, around the fields that evaluators expect.
+def _base_output(case: JsonObject, checks: Sequence[Check]) -> Json:
+    """Find the output into which the expected fields are written.
 
-    What only a judge expects may be a description of an answer, so only its reply is used.
+    A judge's expected output may only describe an answer, so it is used only if it is a reply.
     """
     forbidden = [check.criterion for check in checks if check.is_negated]
-    stored = (
-        copy.value
-        for copy in stored_copies(case, "v1", OUTPUT)
-        if (copy.owner == CASE_ITSELF or has_reply(copy.value))
-        and not any(equal(copy.value, each) for each in forbidden)
-    )
-    outputs = [*(check.expected_output for check in checks), *stored]
-    return next((each for each in outputs if each and isinstance(each, dict | str)), {})
+    outputs = [check.expected_output for check in checks]
+    for copy in stored_copies(case, "v1", OUTPUT):
+        is_answer = copy.owner == CASE_ITSELF or has_reply(copy.value)
+        if is_answer and not any(equal(copy.value, value) for value in forbidden):
+            outputs.append(copy.value)
+    for output in outputs:
+        if output and isinstance(output, dict | str):
+            return output
+    return {}
 
 
 def _put(holder: Json, path: JsonPath, value: Json) -> Json:
-    """Objects are merged, since each evaluator may name only some of their fields."""
+    """Set a value at a path. Objects are merged, as each evaluator may name only some fields."""
     if not path:
         if not (isinstance(holder, dict) and isinstance(value, dict)):
             return value
@@ -65,6 +71,6 @@ def _put(holder: Json, path: JsonPath, value: Json) -> Json:
         fields = holder if isinstance(holder, dict) else {}
         return fields | {step: _put(fields.get(step), rest, value)}
     items = list(holder) if isinstance(holder, list) else []
-    items += [None] * (step + 1 - len(items))
+    items += [None] * (step + 1 - len(items))  # Pad the list until it has that index.
     items[step] = _put(items[step], rest, value)
     return items

@@ -50,7 +50,11 @@ class AuditFinding(NamedTuple):
 
     @property
     def score(self) -> float:
-        """The mean. If some evaluators did not run, the bound that makes the finding certain."""
+        """The mean score of the faulty answer.
+
+        Evaluators that did not run count as 0 for a wrong answer, and as 100 for a right one.
+        The finding then holds whatever they would give.
+        """
         return self.faulty.lowest_mean if self.is_false_pass else self.faulty.highest_mean
 
 
@@ -105,17 +109,22 @@ class Audit(NamedTuple):
         return AuditVerdict.PARTLY_AUDITED if any(gaps) else AuditVerdict.SOUND
 
     def remedies_of_kind(self, kind: RemedyKind) -> list[CaseRemedy]:
-        groups = [group for group in self.groups if group.remedy is kind]
-        return [each.remedy for group in groups for each in group.findings if each.remedy]
+        planned = []
+        for group in self.groups:
+            if group.remedy is kind:
+                planned += [finding.remedy for finding in group.findings if finding.remedy]
+        return planned
 
 
 def make_audit(document: Document, scored_set: ScoredSet, pass_score: float) -> Audit:
+    """Decide what the scores mean at this pass score."""
     audited: list[ScoredCase] = []
     not_audited = list(scored_set.skipped)
     findings: list[AuditFinding] = []
     for scored in scored_set.cases:
         if _fails_own_answer(scored.right, pass_score):
-            scored = ScoredCase(scored.right, [], [], [])  # they would fail for the same reason
+            # Ignore the other answers, because they would fail for the same reason.
+            scored = ScoredCase(scored.right, reworded=[], wrong=[], near_misses=[])
         is_varying = scored.case.key in scored_set.varying
         found = _findings_of_case(scored, pass_score, is_varying)
         reason = "" if found else _why_undecided(scored, pass_score)
@@ -126,13 +135,14 @@ def make_audit(document: Document, scored_set: ScoredSet, pass_score: float) -> 
         findings += _with_remedies(document, scored, found, pass_score)
     not_audited.sort(key=lambda skipped: document.state.position(skipped.case.key) or 0)
 
-    wrong = [mutation for scored in audited for mutation in scored.wrong]
+    wrong: list[ScoredMutation] = []
+    left_out: Counter[tuple[str, str]] = Counter()
+    for scored in audited:
+        wrong += scored.wrong
+        left_out.update(scored.right.audited.left_out.items())
     caught = [mutation for mutation in wrong if mutation.highest_mean < pass_score]
     empty = [mutation for mutation in caught if mutation.kind is MutationKind.EMPTY]
     rejecting = [scored.case for scored in audited if _rejected_rewordings(scored, pass_score)]
-    left_out: Counter[tuple[str, str]] = Counter()
-    for scored in audited:
-        left_out.update(scored.right.audited.left_out.items())
     return Audit(
         pass_score=pass_score,
         groups=_grouped(findings),
@@ -162,7 +172,7 @@ def make_audit(document: Document, scored_set: ScoredSet, pass_score: float) -> 
 
 
 def _fails_own_answer(right: ScoredMutation, pass_score: float) -> bool:
-    """A judge seldom gives full marks, so it need only let the answer pass."""
+    """Tell whether the right answer fails, or gets under 100 from an evaluator that is no judge."""
     return bool(right.unsatisfied) or right.highest_mean < pass_score
 
 
@@ -175,13 +185,13 @@ def _findings_of_case(
 ) -> list[AuditFinding]:
     right = scored.right
     if _fails_own_answer(right, pass_score):
-        return [
-            AuditFinding(FindingCode.CANNOT_PASS, causes.why_own_answer_fails(right), right, right)
-        ]
+        cause = causes.why_own_answer_fails(right)
+        return [AuditFinding(FindingCode.CANNOT_PASS, cause, right=right, faulty=right)]
     findings = []
-    for reworded in _rejected_rewordings(scored, pass_score) if is_varying else ():
-        cause = causes.why_rewording_fails(reworded)
-        findings.append(AuditFinding(FindingCode.RIGHT_ANSWER_FAILS, cause, right, reworded))
+    if is_varying:
+        for reworded in _rejected_rewordings(scored, pass_score):
+            cause = causes.why_rewording_fails(reworded)
+            findings.append(AuditFinding(FindingCode.RIGHT_ANSWER_FAILS, cause, right, reworded))
     for wrong in scored.wrong:
         if wrong.lowest_mean >= pass_score:
             cause = causes.why_wrong_answer_passes(wrong, pass_score)
@@ -206,13 +216,19 @@ def _with_remedies(
 
 def _grouped(findings: Sequence[AuditFinding]) -> list[FindingGroup]:
     groups: dict[tuple[FindingCode, Cause, RemedyKind | None], FindingGroup] = {}
-    for finding in sorted(findings, key=_rank):
-        key = (finding.code, finding.cause, finding.remedy.kind if finding.remedy else None)
-        groups.setdefault(key, FindingGroup(*key, [])).findings.append(finding)
-    return sorted(groups.values(), key=lambda g: (g.code, g.remedy is None, -len(g.findings)))
+    for finding in sorted(findings, key=_worst_first):
+        remedy_kind = finding.remedy.kind if finding.remedy else None
+        key = (finding.code, finding.cause, remedy_kind)
+        groups.setdefault(key, FindingGroup(*key, findings=[])).findings.append(finding)
+    return sorted(groups.values(), key=_group_order)
 
 
-def _rank(finding: AuditFinding) -> float:
+def _group_order(group: FindingGroup) -> tuple[FindingCode, bool, int]:
+    """Sort by code. Within a code, groups with a remedy come first, and then the largest."""
+    return group.code, group.remedy is None, -len(group.findings)
+
+
+def _worst_first(finding: AuditFinding) -> float:
     return -finding.score if finding.is_false_pass else finding.score
 
 

@@ -1,4 +1,4 @@
-"""What `check` knows that the agent's framework cannot do.
+"""The limits of the agent's framework, as `evalset check` reports them.
 
 An audit makes up its answers, so its scores may not show these limits.
 """
@@ -10,7 +10,7 @@ from evalset._document.document import Document
 from evalset._document.state import CaseKey, DocumentCase
 from evalset._features.check.checker import Checker
 
-_CODES = (
+_LIMIT_CODES = (
     "agent-schema",
     "bad-message",
     "evaluator-mismatch",
@@ -34,6 +34,6 @@ def find_limits(document: Document, chosen: Collection[CaseKey]) -> list[CaseLim
     limits = []
     for key, problem in Checker().run(document).problems():
         case = document.state.case(key)
-        if case and case.key in chosen and problem.code in _CODES:
+        if case and case.key in chosen and problem.code in _LIMIT_CODES:
             limits.append(CaseLimit(case, f"{problem.message} [{problem.code}]"))
     return limits

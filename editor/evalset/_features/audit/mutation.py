@@ -28,7 +28,7 @@ class MutationKind(Enum):
     EXTRA_CALL = "extra-call", "an extra call"
     WRONG_ARGUMENT = "wrong-argument", "a wrong argument"
     OTHER_CASE = "other-case", "another case's answer"
-    # This may be either, so it is never a finding.
+    # This may be right or wrong, so it is never a finding.
     NEAR_MISS = "near-miss", "a small mistake"
 
     def __init__(self, json_name: str, title: str) -> None:

@@ -54,7 +54,7 @@ _SHAPE_OF_FRAMEWORK = {
 
 
 def find_shape(document: Document, real_outputs: Iterable[Json]) -> ReplyShape:
-    """Tell the shape by the agent's real outputs, or else by its framework."""
+    """Find the shape from the agent's real outputs, or else from its framework."""
     agent = document.workspace.agent()
     by_framework = ReplyShape.UIPATH
     if agent and agent.framework:
@@ -64,6 +64,7 @@ def find_shape(document: Document, real_outputs: Iterable[Json]) -> ReplyShape:
 
     for real_output in real_outputs:
         key = read_reply(real_output).key
+        # Three shapes use the key "messages". It means LAST_MESSAGE unless one of these applies.
         if key == "messages" and any(map(langchain_fields, real_output[key])):
             return ReplyShape.WHOLE_CHAT
         if key == "messages" and by_framework is ReplyShape.JOINED_MESSAGE:
@@ -82,22 +83,23 @@ class OutputContext(NamedTuple):
     last_calls: Sequence[Call]  # of the case's last run, with their results
 
 
-def real_output(answer: MadeUpAnswer, around: OutputContext) -> JsonObject:
+def real_output(answer: MadeUpAnswer, context: OutputContext) -> JsonObject:
+    """Rewrite the answer's reply in the shape that the agent returns."""
     output: JsonObject = answer.output
-    if around.shape is ReplyShape.UIPATH or not has_reply(output):
+    if context.shape is ReplyShape.UIPATH or not has_reply(output):
         return output
     expected = read_answer(output)
-    messages = expected.messages or [ChatMessage(AGENT, ("",))]
+    messages = expected.messages or [ChatMessage(AGENT, texts=("",))]
     if answer.calls and not any(message.calls for message in messages):
         calls = tuple(Call(call.name, call.arguments) for call in answer.calls)
-        messages = [ChatMessage(AGENT, ("",), calls), *messages]
+        messages = [ChatMessage(AGENT, texts=("",), calls=calls), *messages]
     texts = [message.text for message in messages if message.text] or [""]
 
     reply: JsonObject
-    match around.shape:
+    match context.shape:
         case ReplyShape.WHOLE_CHAT:
-            turn = [_with_results(message, answer, around) for message in messages]
-            reply = {"messages": _langchain_messages([*around.input_messages, *turn])}
+            turn = [_with_results(message, answer, context) for message in messages]
+            reply = {"messages": _langchain_messages([*context.input_messages, *turn])}
         case ReplyShape.LAST_MESSAGE:
             reply = _one_message(texts[-1])
         case ReplyShape.JOINED_MESSAGE:
@@ -128,19 +130,22 @@ def _llamaindex_output(text: str, answer: MadeUpAnswer) -> JsonObject:
     }
 
 
-def _with_results(message: ChatMessage, answer: MadeUpAnswer, around: OutputContext) -> ChatMessage:
+def _with_results(
+    message: ChatMessage, answer: MadeUpAnswer, context: OutputContext
+) -> ChatMessage:
     """Give each call the result from the criteria, the last run or the history, in that order."""
     known = [
         Call(call.name, call.arguments, Result(call.output)) for call in answer.calls if call.output
     ]
-    known += around.last_calls
-    for earlier in reversed(around.input_messages):
+    known += context.last_calls
+    for earlier in reversed(context.input_messages):
         known += earlier.calls
     calls = tuple(call._replace(result=_likeliest_result(call, known)) for call in message.calls)
     return message._replace(calls=calls)
 
 
 def _likeliest_result(call: Call, known: Sequence[Call]) -> Result:
+    """Take the result of a known call of the same tool, with the same arguments if possible."""
     same_tool = [each for each in known if tool_key(each.name) == tool_key(call.name)]
     same_arguments = [each for each in same_tool if equal(each.arguments, call.arguments)]
     for each in same_arguments + same_tool:
@@ -161,7 +166,8 @@ def _langchain_messages(messages: Sequence[ChatMessage]) -> list[JsonObject]:
             calls.append({"name": call.name, "args": call.arguments, "id": id, "type": "tool_call"})
             if call.result:
                 results.append(_langchain_result(call.name, call.result, id))
-        written += [{"content": message.text, "type": "ai", "tool_calls": calls}, *results]
+        written.append({"content": message.text, "type": "ai", "tool_calls": calls})
+        written += results
     return written
 
 

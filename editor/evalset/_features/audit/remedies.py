@@ -47,13 +47,18 @@ def remedy_title(remedies: Sequence[CaseRemedy]) -> str:
     if remedies[0].kind is RemedyKind.DERIVE_CRITERIA:
         return "Derive the tool-call criteria from the expected response"
     title = "Score with Key facts from the expected answer"
-    replaced = dict.fromkeys(each.name for remedy in remedies for each in remedy.evaluators)
+    replaced: list[str] = []
+    for remedy in remedies:
+        for evaluator in remedy.evaluators:
+            if evaluator.name not in replaced:
+                replaced.append(evaluator.name)
     return f"{title}, in place of {quoted_list(replaced)}" if replaced else title
 
 
 # Deriving tool-call criteria
 
-_NOTICED_BY = {
+# For each kind of faulty answer, these are the criteria that can correct its verdict.
+_HELPFUL_KEYS = {
     MutationKind.NONE: set(DERIVED_KEYS),
     MutationKind.DROPPED_CALL: set(DERIVED_KEYS),
     MutationKind.EXTRA_CALL: {COUNT},
@@ -64,20 +69,25 @@ _NOTICED_BY = {
 def criteria_remedy(
     document: Document, right: ScoredMutation, faulty: ScoredMutation, pass_score: float
 ) -> CaseRemedy | None:
-    """Derive the criteria that the right answer fails, or that a wrong answer never had to meet."""
+    """Plan to derive tool-call criteria, or return None if that would not help.
+
+    If the right answer fails, the criteria that it fails are derived again. If a wrong answer
+    passes, criteria are added for the attached evaluators that the case skips.
+    """
     audited, context = faulty.audited, document.context
     if faulty is right:
         is_derivable = lists_all_calls(right.answer.output, audited.checks)
         evaluators = [check.evaluator for check in right.unsatisfied]
     else:
+        # This is the mean with one more evaluator, which gives 0.
         would_fail = faulty.total / (audited.evaluator_count + 1) < pass_score
         is_derivable = would_fail and bool(call_paths(right.answer.output))
         used = audited.view.criteria.entries
         evaluators = [each for each in context.attached if each.id not in used]
 
     evaluators = [each for each in evaluators if derived_key(each)]
-    noticing = _NOTICED_BY.get(faulty.kind, set())
-    would_help = any(derived_key(each) in noticing for each in evaluators)
+    helpful_keys = _HELPFUL_KEYS.get(faulty.kind, set())
+    would_help = any(derived_key(each) in helpful_keys for each in evaluators)
     if not document.traits.has_criteria or not is_derivable or not would_help:
         return None
     return CaseRemedy(RemedyKind.DERIVE_CRITERIA, audited.case.key, evaluators)
@@ -87,7 +97,10 @@ def criteria_remedy(
 
 
 def facts_remedy(scored: ScoredCase, faulty: Sequence[ScoredMutation]) -> CaseRemedy:
-    """Plan a case's key facts, and the evaluators that they replace. It may not help."""
+    """Plan a case's key facts, and the evaluators that they replace.
+
+    `facts_would_help` tells whether the plan corrects a verdict.
+    """
     audited = scored.right.audited
     replaced = _checks_to_replace(scored.right, faulty)
     existing = next((check.criterion for check in audited.checks if check.reads_facts), None)
@@ -97,10 +110,14 @@ def facts_remedy(scored: ScoredCase, faulty: Sequence[ScoredMutation]) -> CaseRe
         # The user may have removed a derived fact on purpose, so add only those that are needed.
         wrong = [each.answer for each in faulty if each.kind.is_wrong]
         missing = [fact for fact in without_each(derived, facts) if not isinstance(fact, MakeCall)]
-        facts += [fact for fact in missing if not all(_meets(each, [fact]) for each in wrong)]
+        for fact in missing:
+            catches_wrong_answer = any(not _meets(answer, [fact]) for answer in wrong)
+            if catches_wrong_answer:
+                facts.append(fact)
     else:
         facts = derived
 
+    # The search text of a replaced evaluator becomes a fact, if every right answer meets it.
     right_answers = [each.answer for each in (scored.right, *scored.reworded)]
     for check in replaced:
         if check.evaluator.searches_text and tokenize(str(check.criterion)):
@@ -115,7 +132,7 @@ def facts_remedy(scored: ScoredCase, faulty: Sequence[ScoredMutation]) -> CaseRe
 def _checks_to_replace(right: ScoredMutation, faulty: Sequence[ScoredMutation]) -> list[Check]:
     content = content_of(right.answer.output)
     if content.texts and content.fields:
-        return []  # Key facts would not read the fields beside the reply
+        return []  # Key facts would not read the fields beside the reply.
     at_fault = checks_of_other_shape(right)
     for mutation in faulty:
         if mutation.kind.is_rewording:
@@ -126,7 +143,7 @@ def _checks_to_replace(right: ScoredMutation, faulty: Sequence[ScoredMutation]) 
 
 
 def facts_would_help(remedy: CaseRemedy, faulty: ScoredMutation, pass_score: float) -> bool:
-    """Work out whether the answer would be on the right side of the pass score afterwards."""
+    """Tell whether, after the remedy, a wrong answer would fail or a right answer would pass."""
     audited = faulty.audited
     kept = [
         check
@@ -139,7 +156,7 @@ def facts_would_help(remedy: CaseRemedy, faulty: ScoredMutation, pass_score: flo
 
     if not faulty.kind.is_wrong:
         return bool(remedy.evaluators) and all(score == 100 for score in scores)
-    scores += [0] * len(audited.left_out)  # as in the finding
+    scores += [0] * len(audited.left_out)  # Evaluators that did not run count as 0.
     return bool(remedy.facts) and sum(scores) / len(scores) < pass_score
 
 
@@ -159,24 +176,24 @@ def derive_criteria(transaction: Transaction, remedies: Iterable[CaseRemedy]) ->
 
 
 def use_key_facts(
-    transaction: Transaction, remedies: Iterable[CaseRemedy], key_facts: str, context: SetContext
+    transaction: Transaction, remedies: Iterable[CaseRemedy], key_facts_id: str, context: SetContext
 ) -> None:
-    """Write the facts under the evaluator id `key_facts`, and detach what no case uses any more."""
+    """Write the key facts, and detach each replaced evaluator that no case uses any more."""
     values, replaced = {}, set()
     for remedy in remedies:
         value = transaction.value(remedy.case_key)
         for evaluator in remedy.evaluators:
             value = _without_evaluator(value, evaluator, context)
             replaced.add(evaluator.id)
-        # Empty facts score 0, so they suit only a case that would otherwise have no evaluator.
+        # An empty list of facts scores 0, so write it only if the case has no other evaluator.
         if remedy.facts or not CaseCriteria(value).running_evaluators(context.evaluator_ids):
-            value = with_facts(value, remedy.facts, key_facts)
+            value = with_facts(value, remedy.facts, key_facts_id)
         values[remedy.case_key] = value
     transaction.set_values(values)
 
     header = transaction.value(None)
-    if key_facts not in context.evaluator_ids:
-        header = with_evaluator(header, key_facts)
+    if key_facts_id not in context.evaluator_ids:
+        header = with_evaluator(header, key_facts_id)
     for case in transaction.state.cases:
         replaced -= CaseCriteria(case.node.peek()).entries.keys()
     for id in replaced:
@@ -185,7 +202,7 @@ def use_key_facts(
 
 
 def _without_evaluator(case: JsonObject, evaluator: Evaluator, context: SetContext) -> JsonObject:
-    if evaluator.searches_text:  # the facts take the place of its text
+    if evaluator.searches_text:  # The facts replace its text, so the text need not be kept.
         rest: JsonObject = remove_at(case, CaseCriteria(case).path(evaluator.id))
         return rest
     return without_criteria(case, evaluator.id, context) or case

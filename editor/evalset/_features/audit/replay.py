@@ -1,4 +1,4 @@
-"""Scoring made-up answers with `uipath eval`, away from the project's code and its login."""
+"""Scoring made-up answers with `uipath eval`, without the project's code or its login."""
 
 from collections.abc import Sequence
 
@@ -19,7 +19,7 @@ from evalset._json.write import write
 from evalset._model.header import CASES_KEY
 from evalset._model.keys import CRITERIA_KEY, OUTPUT, get_field
 
-# It shows that an agent without calls was traced, and so really made none.
+# An answer without calls gets this span. It proves that the agent was traced and made no calls.
 _AGENT_SPAN: JsonObject = {"name": "agent", "attributes": {"openinference.span.kind": "AGENT"}}
 
 
@@ -45,12 +45,13 @@ def score_answers(
 def _trial_set(document: Document, audited_cases: Sequence[AuditedCase]) -> Document:
     """Make a set with a case for each answer, and only the evaluators that an audit may run."""
     cases = [_trial_case(str(number), each) for number, each in enumerate(audited_cases)]
-    ids: dict[str, None] = {}
+    ids: list[str] = []
     for case in cases:
-        ids |= dict.fromkeys(case[CRITERIA_KEY])
-    header = {"version": "1.0", "id": "audit", "name": "Audit", "evaluatorRefs": list(ids)}
-    trial_set = Document.from_bytes(write({**header, CASES_KEY: cases}, INLINE).encode(), "audit")
-    trial_set.path = document.path  # which is how a run finds the evaluators and the runner
+        ids += [id for id in case[CRITERIA_KEY] if id not in ids]
+    header = {"version": "1.0", "id": "audit", "name": "Audit", "evaluatorRefs": ids}
+    text = write({**header, CASES_KEY: cases}, INLINE)
+    trial_set = Document.from_bytes(text.encode(), "audit")
+    trial_set.path = document.path  # A run uses the path to find the evaluators and the runner.
     return trial_set
 
 

@@ -36,6 +36,7 @@ from evalset._model.call_text import call_text
 from evalset._model.messages import Call
 
 JSON_VERSION = 1
+_CASES_NAMED = 3  # in one warning
 
 
 def group_title(group: FindingGroup) -> str:
@@ -64,8 +65,11 @@ def finding_lines(finding: AuditFinding) -> list[ReportLine]:
     """Show how the answer differs from the expected one, and each evaluator's score."""
     right, faulty = finding.right.answer, finding.faulty
     lines = difference_lines(_compare_outputs(right.output, faulty.answer.output))
-    if right.calls != faulty.answer.calls and not (call_paths(right.output) or lines):
-        lines = difference_lines(_compare_outputs(_calls(right), _calls(faulty.answer)))
+    # If the reply does not list its calls, a changed call does not show in the output.
+    if not lines and not call_paths(right.output) and right.calls != faulty.answer.calls:
+        lines = difference_lines(
+            _compare_outputs(_calls_as_output(right), _calls_as_output(faulty.answer))
+        )
     scores = [f"{score.name} {score_text(score.value)}" for score in faulty.outcome.scores]
     scores += [f"{name} not run" for name in faulty.audited.left_out]
     lines.append(ReportLine.plain(LineKind.SCORE, "scores", " · ".join(scores)))
@@ -78,7 +82,7 @@ def finding_lines(finding: AuditFinding) -> list[ReportLine]:
         output = write(real_output(right, faulty.audited.output_context), INLINE)
         lines.append(ReportLine.plain(LineKind.NOTE, "the agent would return", output))
     elif finding.code is FindingCode.CANNOT_PASS or finding.cause is Cause.NARROW_FACT:
-        lines += _failures(faulty)
+        lines += _failure_lines(faulty)
     return lines
 
 
@@ -86,7 +90,7 @@ def _compare_outputs(expected: Json, actual: Json) -> list[PartPair]:
     return compare_answers(read_answer(expected), read_answer(actual))
 
 
-def _failures(failed: ScoredMutation) -> Iterator[ReportLine]:
+def _failure_lines(failed: ScoredMutation) -> Iterator[ReportLine]:
     """Say what each evaluator that gave less than 100 wants."""
     if failed.outcome.error:
         yield ReportLine.plain(LineKind.ERROR, "error", failed.outcome.cause)
@@ -100,21 +104,23 @@ def _failures(failed: ScoredMutation) -> Iterator[ReportLine]:
             for reason in reasons.get(check.evaluator.id, "").splitlines():
                 yield ReportLine.plain(LineKind.NOTE, name, reason)
             continue
-        pairs = check.expected_output and _compare_outputs(check.criterion, failed.answer.output)
-        differences = difference_lines(pairs or [])
+        differences = []
+        if check.expected_output:
+            differences = difference_lines(_compare_outputs(check.criterion, failed.answer.output))
         if differences:
             yield ReportLine.plain(LineKind.NOTE, name, "expects another answer")
             yield from differences
             continue
         given = real_output(failed.answer, failed.audited.output_context)
         if check.reads_calls:
-            given = _calls(failed.answer)
+            given = _calls_as_output(failed.answer)
         verb = "forbids" if check.is_negated else "wants"
         yield ReportLine.plain(LineKind.NOTE, f"{name} {verb}", write(check.criterion, INLINE))
         yield ReportLine.plain(LineKind.NOTE, "the answer has", write(given, INLINE))
 
 
-def _calls(answer: MadeUpAnswer) -> JsonObject:
+def _calls_as_output(answer: MadeUpAnswer) -> JsonObject:
+    """Write the calls as an output with one field, so that they can be shown like any output."""
     listed = [call_text(Call(call.name, call.arguments), separator=" ") for call in answer.calls]
     return {"calls": ", ".join(listed) or "(none)"}
 
@@ -158,12 +164,13 @@ def pass_score_advice(score: int) -> str:
 
 
 def warnings(audit: Audit) -> Iterator[str]:
-    """List what is not a finding, but limits the verdict or deserves a look."""
+    """Yield the remarks that are not findings, but that limit the verdict or need attention."""
     for message, cases in _by_reason(audit.limits).items():
-        yield f"Not sound with the real agent: {_cases(cases)}: {message}"
+        yield f"Not sound with the real agent: {_cases_text(cases)}: {message}"
     if audit.partly_passing_empty:
         empty = audit.partly_passing_empty[0]
-        names, count = evaluators_passing_without_target(empty), empty.audited.evaluator_count
+        names = evaluators_passing_without_target(empty)
+        count = empty.audited.evaluator_count
         yield (
             f"An empty answer scores 100 on {len(names):,} of {count:,} evaluators, though its "
             f"mean is only {score_text(empty.lowest_mean)}: {quoted_list(names)}. "
@@ -171,34 +178,34 @@ def warnings(audit: Audit) -> Iterator[str]:
         )
     if audit.fixed_wording:
         yield (
-            f"Only for fixed wording: {_cases(audit.fixed_wording)}: a right answer in other words "
-            "fails. If the agent is a language model, use Key facts. To find out whether its "
+            f"Only for fixed wording: {_cases_text(audit.fixed_wording)}: a right answer in other "
+            "words fails. If the agent is a language model, use Key facts. To find out whether its "
             "wording varies, run the set with --repeat 3 and audit again."
         )
-    yield from _gaps(audit)
+    yield from _not_audited_warnings(audit)
 
 
-def _gaps(audit: Audit) -> Iterator[str]:
+def _not_audited_warnings(audit: Audit) -> Iterator[str]:
     for reason, cases in _by_reason(audit.not_audited).items():
-        yield f"Not audited: {_cases(cases)}: {reason}."
-    by_use: dict[tuple[str, int], list[str]] = {}
+        yield f"Not audited: {_cases_text(cases)}: {reason}."
+    names_by_reason_and_count: dict[tuple[str, int], list[str]] = {}
     for (name, reason), count in audit.left_out.items():
-        by_use.setdefault((reason, count), []).append(name)
-    for (reason, count), names in by_use.items():
+        names_by_reason_and_count.setdefault((reason, count), []).append(name)
+    for (reason, count), names in names_by_reason_and_count.items():
         yield f"Not audited: {quoted_list(names)} in {pluralize(count, 'case')}: {reason}."
     if audit.with_unread_text:
-        unread = _cases(audit.with_unread_text)
+        unread = _cases_text(audit.with_unread_text)
         yield f"Not audited: the reply's text in {unread}: no evaluator reads it."
     if audit.without_expected_text:
         yield (
             "Not audited: changed values and other words in "
-            f"{_cases(audit.without_expected_text)}: there is no expected text to change."
+            f"{_cases_text(audit.without_expected_text)}: there is no expected text to change."
         )
     if audit.passing_near_miss:
         yield (
-            f"Not audited: small mistakes in {_cases(audit.passing_near_miss)}: an answer with one "
-            "more word, or a number that is a tenth off, passes. If that can be wrong, require key "
-            "facts or raise the pass score."
+            f"Not audited: small mistakes in {_cases_text(audit.passing_near_miss)}: an answer "
+            "with one more word, or a number that is a tenth off, passes. If that can be wrong, "
+            "require key facts or raise the pass score."
         )
 
 
@@ -209,8 +216,9 @@ def _by_reason(pairs: Iterable[tuple[DocumentCase, str]]) -> dict[str, list[Docu
     return cases
 
 
-def _cases(cases: Sequence[DocumentCase]) -> str:
-    return f"{pluralize(len(cases), 'case')} ({quoted_list((case.label for case in cases), 3)})"
+def _cases_text(cases: Sequence[DocumentCase]) -> str:
+    labels = quoted_list((case.label for case in cases), _CASES_NAMED)
+    return f"{pluralize(len(cases), 'case')} ({labels})"
 
 
 def as_json(audits: Sequence[tuple[str, Audit]]) -> JsonObject:

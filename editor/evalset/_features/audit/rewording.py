@@ -1,4 +1,4 @@
-"""Right answers in other words. Each change keeps the meaning, so all of them are mild.
+"""Right answers in other words. The changes are small, because they must keep the meaning.
 
 Every answer that is scored costs time, so the changes are combined into two answers.
 """
@@ -33,7 +33,7 @@ def rewordings(right: MadeUpAnswer, request: str, *, is_chat: bool) -> list[Muta
     if path is None or _ASKS_FOR_FIXED_WORDS.search(request):
         return []
     text = get_at(right.output, path)
-    # A program reads a field, so only a chat's reply gets Markdown or another sentence.
+    # Only a chat's reply gets Markdown or another sentence. Other fields are read by programs.
     content = content_of(right.output)
     is_reply = path in content.texts or (is_chat and len(content.paths) == 1)
 
@@ -45,7 +45,7 @@ def rewordings(right: MadeUpAnswer, request: str, *, is_chat: bool) -> list[Muta
             other_words = f"{other_words.rstrip()}\n\n{_EXTRA_SENTENCE}"
     if is_reply:
         other_format = with_other_markdown(other_format)
-    if other_words == other_format == text:
+    if other_words == other_format == text:  # Nothing else applied, so drop the full stop.
         other_format = text.rstrip(".。")
 
     mutations = []
@@ -70,7 +70,7 @@ def _prose_path(output: Json) -> JsonPath | None:
 
 
 def _is_prose(value: Json) -> bool:
-    """Tell a text for people from a label, a bare value, JSON or code."""
+    """Tell whether it is a text for people, and not a label, a single value, JSON or code."""
     if not isinstance(value, str) or _CODE_OR_DATA.search(value):
         return False
     is_sentence = value.rstrip().endswith(_SENTENCE_ENDS) or len(value.split()) > 2
@@ -78,9 +78,10 @@ def _is_prose(value: Json) -> bool:
 
 
 def is_prose_field(value: Json) -> bool:
-    """Be stricter with a field: it may hold a name, an address or a table."""
+    """Tell whether a field holds sentences, and not a name, an address or a table."""
     if not (_is_prose(value) and value.rstrip().endswith(_SENTENCE_ENDS)):
         return False
+    # Chinese and Japanese, which use "。", have no spaces to count words by.
     return len(value.split()) >= _FEWEST_WORDS_IN_A_FIELD or "。" in value
 
 
@@ -111,7 +112,7 @@ _BINDS_LAST_PHRASE = re.compile(
 
 
 def in_other_sentences(text: str) -> str:
-    """Say the same facts in English sentences of another form. Quotations stay as they are."""
+    """Say the same in English sentences of another form. Quotations stay as they are."""
     text = _SIMPLE_SENTENCE.sub(_with_last_phrase_first, text)
     for pattern, replacement in _SAME_MEANING.items():
         text = _outside_quotations(text, pattern, replacement)
@@ -131,7 +132,8 @@ _QUOTATION = re.compile(r"(`[^`]*`|\"[^\"]*\"|“[^”]*”|https?://\S+|\]\([^)
 def _outside_quotations(
     text: str, pattern: str, replacement: str | Callable[[re.Match[str]], str]
 ) -> str:
-    parts = _QUOTATION.split(text)
+    """Work like `re.sub`, but leave quotations, code and links unchanged."""
+    parts = _QUOTATION.split(text)  # The quotations are at the odd indexes.
     parts[::2] = [re.sub(pattern, replacement, part) for part in parts[::2]]
     return "".join(parts)
 
@@ -140,11 +142,11 @@ def _outside_quotations(
 
 
 def with_other_markdown(text: str) -> str:
-    """Remove the bold type, or else give it to the first number, or else to the first word."""
+    """Remove all bold type. If there is none, make the first number or the first word bold."""
     plain = _outside_quotations(text, r"\*\*(\S(?:[^*\n]*\S)?)\*\*", r"\1")
     if plain != text:
         return plain
-    if _QUOTATION.search(text) or "*" in text:
+    if _QUOTATION.search(text) or "*" in text:  # Bold type could break these, so use a block quote.
         return f"> {text}" if "\n" not in text else text
     number = re.search(r"(?<= )[$€£]?\d(?:[\d,.:]*\d)?(?=[.,!]?(?:\s|$))", text)
     word = number or re.search(r"^\w+(?:['’]\w+)?(?=[\s,.!?:。、！？])", text)
@@ -169,8 +171,11 @@ def with_other_number_formats(text: str) -> str:
 def _amount(match: re.Match[str]) -> str:
     whole, cents = match.groups()
     other_whole = whole.replace(",", "") if "," in whole else f"{int(whole):,}"
-    other_cents = {None: ".00", ".00": ""}.get(cents, cents)
-    return f"{other_whole}{other_cents}"
+    if cents is None:
+        return f"{other_whole}.00"
+    if cents == ".00":
+        return other_whole
+    return f"{other_whole}{cents}"
 
 
 def _count(match: re.Match[str]) -> str:
@@ -178,7 +183,8 @@ def _count(match: re.Match[str]) -> str:
 
 
 def _time(match: re.Match[str]) -> str:
-    return f"{match[1]} {int(match[2]) - 12}{match[3]} pm"
+    preposition, hour, minutes = match.groups()
+    return f"{preposition} {int(hour) - 12}{minutes} pm"
 
 
 def _date(match: re.Match[str]) -> str:

@@ -25,7 +25,7 @@ from evalset._features.runs.results import Outcome, Status
 from evalset._features.runs.runner_log import error_summary
 from evalset._model.blank_expectations import expects_nothing
 
-_NEIGHBOURS = 8  # the cases whose right answers are tried as wrong ones for a case
+_NEIGHBOURS = 8  # The right answer of one of this many following cases is tried as a wrong answer.
 
 
 class ScoredMutation(NamedTuple):
@@ -61,8 +61,8 @@ class ScoredMutation(NamedTuple):
     @property
     def unsatisfied(self) -> list[Check]:
         """The evaluators that gave less than 100, apart from judges, which seldom give 100."""
-        exact = [check for check in self.audited.checks if not check.evaluator.is_judge]
-        return [check for check in exact if self.score_from(check) < 100]
+        non_judges = [check for check in self.audited.checks if not check.evaluator.is_judge]
+        return [check for check in non_judges if self.score_from(check) < 100]
 
     def is_undecided(self, pass_score: float) -> bool:
         """Tell whether the evaluators that did not run would decide if it passes."""
@@ -99,7 +99,7 @@ class _PlannedAnswers(NamedTuple):
 
 
 def count_judge_calls(document: Document, cases: Sequence[DocumentCase]) -> int:
-    """Count the calls that trying the judges takes, without retries and extra lines."""
+    """Count the model calls needed to try the judges. Retries and line-by-line scoring add more."""
     reader = CaseReader(document, PastRuns(document), with_judges=True)
     plans, _ = _plan_answers(reader, document, cases)
     return sum(len(plan.audited.judges) * len(plan.mutations) for plan in plans)
@@ -112,15 +112,21 @@ def score_set(
     past = PastRuns(document)
     reader = CaseReader(document, past, with_judges=own_model is not None)
     plans, skipped = _plan_answers(reader, document, cases)
-    answers = [(plan.audited, each.answer) for plan in plans for each in plan.mutations]
+    answers = []
+    for audited, mutations in plans:
+        answers += [(audited, mutation.answer) for mutation in mutations]
     outcomes = iter(score_answers(document, answers, own_model))
 
+    # A case can have several candidates for its right answer. Keep the one that scores best.
     best: dict[CaseKey, ScoredCase] = {}
     for audited, mutations in plans:
-        scored = [ScoredMutation(audited, *mutation, next(outcomes)) for mutation in mutations]
-        rival = best.get(audited.case.key)
-        if rival is None or scored[0].total > rival.right.total:
-            best[audited.case.key] = _sorted_by_kind(scored)
+        scored = [
+            ScoredMutation(audited, kind, answer, next(outcomes)) for kind, answer in mutations
+        ]
+        candidate = _split_by_kind(scored)
+        best_so_far = best.get(audited.case.key)
+        if best_so_far is None or candidate.right.total > best_so_far.right.total:
+            best[audited.case.key] = candidate
 
     scored_cases = []
     for scored_case in best.values():
@@ -142,10 +148,12 @@ def score_set(
 def _plan_answers(
     reader: CaseReader, document: Document, cases: Sequence[DocumentCase]
 ) -> tuple[list[_PlannedAnswers], list[SkippedCase]]:
+    if not cases:
+        return [], []
     chosen = {case.key for case in cases}
     audited_cases, skipped = [], []
     # Every case is read, so that a verdict does not depend on which others were chosen.
-    for case in track(document.cases if cases else (), "reading"):
+    for case in track(document.cases, "reading"):
         try:
             audited_cases.append(reader.read(case))
         except NotAuditableError as reason:
@@ -177,8 +185,8 @@ def _rewordings(audited: AuditedCase, right: MadeUpAnswer) -> list[Mutation]:
     return rewordings(right, request, is_chat=audited.view.is_conversation)
 
 
-def _sorted_by_kind(scored: Sequence[ScoredMutation]) -> ScoredCase:
-    scored_case = ScoredCase(scored[0], [], [], [])
+def _split_by_kind(scored: Sequence[ScoredMutation]) -> ScoredCase:
+    scored_case = ScoredCase(right=scored[0], reworded=[], wrong=[], near_misses=[])
     for mutation in scored[1:]:
         if mutation.kind.is_rewording:
             scored_case.reworded.append(mutation)
@@ -190,6 +198,7 @@ def _sorted_by_kind(scored: Sequence[ScoredMutation]) -> ScoredCase:
 
 
 def _why_unscored(scored: ScoredCase, document: Document) -> str:
+    """Say why the case's scores cannot be used, or return "" if they can."""
     audited, outcome = scored.right.audited, scored.right.outcome
     used = [score.evaluator for score in outcome.scores]
     is_blank = expects_nothing(audited.view.raw, "v1", used, document.evaluators)
@@ -201,7 +210,8 @@ def _why_unscored(scored: ScoredCase, document: Document) -> str:
     outcomes = [mutation.outcome for mutation in mutations]
     for each in outcomes:
         for score in each.scores:
-            if score.evaluator in audited.judges and score.value is None:  # that is no catch
+            # A judge's error must not count as catching a wrong answer.
+            if score.evaluator in audited.judges and score.value is None:
                 return f"a judge failed: {error_summary(score.reason or each.error)}"
     for each in outcomes:
         if each.status not in (Status.SCORED, Status.EVALUATOR_ERROR):

@@ -1,4 +1,4 @@
-"""Changes that make one value wrong. Each gives nothing where it cannot be sure of that."""
+"""Changes that make one value wrong. If a change might still be right, it returns None or []."""
 
 import csv
 import io
@@ -15,7 +15,7 @@ from evalset._model.fact_derivation import MONTHS
 NONSENSE = "zzz"
 _MOST_VALUES = 20  # of one kind in one text
 
-# Not a part of an id, a date, a time or an address, and not the number of a list item.
+# This skips the numbers of list items, and numbers within an id, a date, a time or an address.
 _NUMBER = re.compile(
     r"(?<![\w/:.,#=-])(?!^\d+[.)] )\d+(?:[.,]\d+)?(?![\w/:-]|[.,]\d)", re.ASCII | re.MULTILINE
 )
@@ -28,7 +28,7 @@ _TIME = re.compile(
 )
 _MONTH = "|".join([*MONTHS, *(name[:3] for name in MONTHS)])
 _DAY = r"(?:[12]\d|3[01]|0?[1-9])(?:st|nd|rd|th)?"
-# Where day and month can be taken for each other, the year is changed.
+# The named group is the part to change. In 01/02/2026 it is the year, as the day is ambiguous.
 _DATE = re.compile(
     rf"""(?<![\w:.,/-])
     (?: \d{{4}}-\d\d-(?P<iso_day> \d\d ) (?![\w-]|\ \d\d:\d\d:)
@@ -37,7 +37,7 @@ _DATE = re.compile(
       | \d\d?[./]\d\d?[./](?P<year> (?:19|20)\d\d ) \b )""",
     re.ASCII | re.VERBOSE,
 )
-# Such as R-1042, AB1234C and #1042. A UUID is left alone, since it may be new in each run.
+# This matches ids such as R-1042, AB1234C and #1042. It skips UUIDs, which may be new in each run.
 _ID = re.compile(
     r"(?<![\w/=.@-])(?:[A-Z]+(?:-[A-Z]+)*[-_]?|#)(?P<digits>\d{3,})[A-Z\d]*(?![\w@-])", re.ASCII
 )
@@ -45,7 +45,7 @@ _SENTENCE = re.compile(r"[^.!?。！？\n]+.?")
 _ENGLISH = re.compile(r"\b(?:[Tt]he|[Yy]our?|[Ii]t|I|[Tt]his|[Tt]hat|been|[a-z]{3,}ed)\b")
 _OPPOSITES = {"yes": "no", "no": "yes", "true": "false", "false": "true"}
 # Removing a negation is safe in more languages than adding one.
-_REMOVALS = {
+_NEGATION_REMOVALS = {
     r"\b([Cc])an(?:['’]t|not)\b": r"\1an",
     r"\b([Ww])on['’]t\b": r"\1ill",
     r"\b(is|are|was|were|has|have|do|does|did|could|should)n['’]t\b": r"\1",
@@ -59,7 +59,7 @@ _REMOVALS = {
 }
 # "Ask if there is anything else" means much the same with a "not".
 _OPEN_CONDITION = re.compile(r"\b(?:if|whether)\b[^,;]*$", re.I)
-_ADDITION = re.compile(
+_VERB_TO_NEGATE = re.compile(
     r"\b(?:is|are|was|were|can|will|ha(?:s|ve)(?= been| \w+ed\b))(?= (?!not|no|only|also|just)\w)"
 )
 
@@ -81,7 +81,7 @@ def other_numbers(value: Json) -> list[ChangedValue]:
         return []
     if isinstance(value, float) and not math.isfinite(value * 2):
         return []
-    # Doubled, since JSON similarity is meant to tolerate a number that is near.
+    # Double it, because JSON similarity is meant to tolerate a small difference. 0 becomes 1.
     return [ChangedValue(str(value), value * 2 or 1)]
 
 
@@ -114,6 +114,7 @@ def _each_changed(
     for old_part, same_value in islice(places.items(), _MOST_VALUES):
         new_text = text
         for match in reversed(same_value):
+            # Change only the named group that matched, or the whole match if there is none.
             start, end = match.span(match.lastgroup or 0)
             new_text = new_text[:start] + change(text[start:end]) + new_text[end:]
         changed.append(ChangedValue(old_part, new_text))
@@ -121,6 +122,7 @@ def _each_changed(
 
 
 def _next_first_digit(digits: str) -> str:
+    """Add 1 to the first digit. 9 becomes 1."""
     return f"{int(digits[0]) % 9 + 1}{digits[1:]}"
 
 
@@ -132,7 +134,8 @@ def _other_hour(written: str) -> str:
 
 
 def _other_day(written: str) -> str:
-    digits = written.rstrip("stndrh")
+    """Move a day or a year by three, and keep the way in which it is written."""
+    digits = written.rstrip("stndrh")  # the letters of "st", "nd", "rd" and "th"
     number = int(digits)
     other = number + 3 if number < 4 else number - 3
     if digits == written:
@@ -142,6 +145,7 @@ def _other_day(written: str) -> str:
 
 
 def negated(value: Json) -> Json:
+    """Return the opposite of a flag, of "yes" or "no", or of one statement in a text."""
     if isinstance(value, bool):
         return not value
     if not isinstance(value, str):
@@ -150,9 +154,9 @@ def negated(value: Json) -> Json:
         return _OPPOSITES[value.lower()]
     # A negated question can still be the same question.
     statements = [each for each in _SENTENCE.finditer(value) if not each[0].endswith(("?", "？"))]
-    changes = [(re.compile(pattern), new) for pattern, new in _REMOVALS.items()]
+    changes = [(re.compile(pattern), new) for pattern, new in _NEGATION_REMOVALS.items()]
     if _ENGLISH.search(value):
-        changes.append((_ADDITION, r"\g<0> not"))
+        changes.append((_VERB_TO_NEGATE, r"\g<0> not"))
     for pattern, new in changes:
         for statement in statements:
             for found in pattern.finditer(value, *statement.span()):
@@ -162,12 +166,14 @@ def negated(value: Json) -> Json:
 
 
 def as_near_miss(value: Json) -> Json:
-    """A number a tenth higher, or text with one more word. Unlike the others, it may be right."""
+    """Add a tenth to a number, or a word to a text. The result may still be a right answer."""
     if isinstance(value, str):
         return f"{value} {NONSENSE}"
-    if not other_numbers(value):
+    is_number = bool(other_numbers(value))
+    if not is_number:
         return None
-    return value + ((value // 10 if isinstance(value, int) else value / 10) or 1)
+    tenth = value // 10 if isinstance(value, int) else value / 10
+    return value + (tenth or 1)
 
 
 def as_nonsense(value: Json) -> Json:
@@ -186,7 +192,7 @@ def as_other_value(value: Json) -> Json:
 
 
 def with_other_cell(value: Json, columns: Sequence[str]) -> Json:
-    """CSV text with nonsense in these columns of its first row."""
+    """Write nonsense into these columns of a CSV text's first row."""
     with suppress(csv.Error, ValueError):
         header, first, *rest = csv.reader(io.StringIO(str(value)))
         named = {name.lower() for name in columns}

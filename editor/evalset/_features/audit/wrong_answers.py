@@ -43,9 +43,9 @@ _MOST_CANDIDATES = 50
 def wrong_answers(
     audited: AuditedCase, right: MadeUpAnswer, others: Iterable[MadeUpAnswer]
 ) -> list[Mutation]:
-    """`others` are the right answers of some other cases."""
+    """Make distinct wrong answers from `right`. `others` are the right answers of other cases."""
     checks = audited.checks
-    groups = _read_values(right.output, checks)
+    groups = _group_values_by_reader(right.output, checks)
     mutations = [*_whole_changes(right, groups, checks), *_refusal(audited, right)]
     if not audited.has_only_required_words:
         for group in groups:
@@ -73,41 +73,43 @@ class _ValueGroup(NamedTuple):
     paths: list[JsonPath]
 
 
-def _read_values(output: Json, checks: Sequence[Check]) -> list[_ValueGroup]:
+def _group_values_by_reader(output: Json, checks: Sequence[Check]) -> list[_ValueGroup]:
     content = content_of(output)
     groups: dict[tuple[str, ...], _ValueGroup] = {}
     for path in content.paths:
-        is_own_words = path in content.texts or not content.texts
-        readers = [check for check in checks if _reads(check, output, path, is_own_words)]
+        # Key facts reads the reply's texts, or the fields if there are no texts.
+        is_read_by_facts = path in content.texts or not content.texts
+        readers = [check for check in checks if _reads(check, output, path, is_read_by_facts)]
         if readers:
             ids = tuple(check.evaluator.id for check in readers)
-            groups.setdefault(ids, _ValueGroup(readers, [])).paths.append(path)
-    lost = [check for check in checks if has_unknown_target(check)]
-    if lost and not groups:
-        return [_ValueGroup(lost, content.paths)]
+            groups.setdefault(ids, _ValueGroup(readers, paths=[])).paths.append(path)
+    # An evaluator with a wrong target key reads nothing. Change all values, to show that they pass.
+    with_unknown_target = [check for check in checks if has_unknown_target(check)]
+    if with_unknown_target and not groups:
+        return [_ValueGroup(with_unknown_target, content.paths)]
     return list(groups.values())
 
 
-def _reads(check: Check, output: Json, path: JsonPath, is_own_words: bool) -> bool:
+def _reads(check: Check, output: Json, path: JsonPath, is_read_by_facts: bool) -> bool:
     if check.is_negated or not any(is_within(path, parent) for parent in check.paths):
         return False
     if check.reads_facts:
-        return is_own_words and bool(check.required_words)
-    if check.evaluator.searches_text:  # it is there for the value that has its text
+        return is_read_by_facts and bool(check.required_words)
+    if check.evaluator.searches_text:  # It checks only the value that has its search text.
         return check.finds_words_in([str(get_at(output, path))])
-    # Where its expectation has no such value, it compares nothing.
+    # It does not compare a value that its expected output lacks.
     return check.expected_output is None or get_at(check.expected_output, path) is not None
 
 
 def has_unread_text(right: MadeUpAnswer, checks: Sequence[Check]) -> bool:
     """Tell whether the case expects a reply whose text no evaluator reads."""
     texts = set(content_of(right.output).texts)
-    groups = _read_values(right.output, checks)
+    groups = _group_values_by_reader(right.output, checks)
     return bool(texts) and all(texts.isdisjoint(group.paths) for group in groups)
 
 
 def has_unknown_target(check: Check) -> bool:
-    """Tell whether it compares the output, but its target key is not in what it expects."""
+    """Tell whether the evaluator's target key is missing from its expected output."""
     expected = check.expected_output
     if not expected:
         return False
@@ -137,7 +139,8 @@ def _whole_changes(
                 output = set_at(output, path, nonsense)
     yield Mutation(MutationKind.NONSENSE, right._replace(output=output))
 
-    for path in (check.paths[0] for check in checks if check.passes_without_target):
+    target_paths = [check.paths[0] for check in checks if check.passes_without_target]
+    for path in target_paths:
         is_field = isinstance(path[-1], str) and path[0] != RESPONSE_KEY
         if is_field and get_at(right.output, path) is not None:
             output = remove_at(right.output, path)
@@ -153,7 +156,7 @@ def _refusal(audited: AuditedCase, right: MadeUpAnswer) -> Iterator[Mutation]:
         calls = tuple(AnswerCall(call.name, call.arguments or {}) for call in last_calls)
     tools = {tool_key(call.name).lower() for call in calls}
     for check in audited.checks:
-        names_a_tool = check.search_text.lower() in tools  # so it is not about the words
+        names_a_tool = check.search_text.lower() in tools  # Then it is meant to match the call.
         if not check.search_text or names_a_tool or check.finds_words_in([_REFUSAL]):
             continue
         if has_reply(right.output) and check.paths in ([()], [(RESPONSE_KEY,)]):
@@ -165,24 +168,28 @@ def _refusal(audited: AuditedCase, right: MadeUpAnswer) -> Iterator[Mutation]:
 def _clearly_different(
     right: MadeUpAnswer, others: Iterable[MadeUpAnswer], checks: Sequence[Check]
 ) -> Iterator[Mutation]:
-    """Take the first of the other answers that cannot be this one in other words."""
+    """Yield the first of the other answers that is too different to be a rewording of `right`."""
     readers = [check for check in checks if not (check.is_negated or check.evaluator.csv_columns)]
-    parents = [path for check in readers for path in check.paths]
+    parents: list[JsonPath] = []
+    for check in readers:
+        parents += check.paths
     searching = [check for check in readers if check.search_text or check.required_words]
 
-    def words(output: Json) -> str:
+    def compared_text(output: Json) -> str:
         paths = content_of(output).paths
         read = [path for path in paths if any(is_within(path, parent) for parent in parents)]
         return " ".join(str(get_at(output, path)) for path in read).lower()
 
-    mine = words(right.output)
+    right_text = compared_text(right.output)
     for other in others:
-        theirs = words(other.output)
-        if not (mine and theirs) or theirs in mine or mine in theirs:
+        other_text = compared_text(other.output)
+        if other_text in right_text or right_text in other_text:  # This covers an empty text too.
             continue
-        if any(check.finds_words_in([theirs]) for check in searching):
+        if any(check.finds_words_in([other_text]) for check in searching):
             continue
-        matcher = SequenceMatcher(None, mine[:_COMPARED_LENGTH], theirs[:_COMPARED_LENGTH], False)
+        matcher = SequenceMatcher(
+            a=right_text[:_COMPARED_LENGTH], b=other_text[:_COMPARED_LENGTH], autojunk=False
+        )
         if matcher.ratio() < _CLEARLY_DIFFERENT:
             yield Mutation(MutationKind.OTHER_CASE, other)
             return
@@ -214,8 +221,8 @@ def _changes_of_one_value(
             (MutationKind.NEGATION, _changed(output, texts + fields, value_changes.negated)),
             (MutationKind.WRONG_FIELD, _changed(output, fields, value_changes.as_nonsense)),
         ]
-        if not any(check.reads_facts for check in checks):  # they allow more words on purpose
-            untested = _without_negation(output, texts + fields)
+        if not any(check.reads_facts for check in checks):  # Key facts allows more words by design.
+            untested = _paths_that_cannot_be_negated(output, texts + fields)
             near_misses = _changed(output, untested, value_changes.as_near_miss)
             candidates.append((MutationKind.NEAR_MISS, near_misses))
 
@@ -232,6 +239,7 @@ def _is_generated(path: JsonPath) -> bool:
 def _changed(
     output: Json, paths: Sequence[JsonPath], change: Callable[[Json], Json]
 ) -> Iterator[Json]:
+    """For each value that `change` can change, yield the output with only that value changed."""
     for path in paths:
         value = change(get_at(output, path))
         if value is not None:
@@ -247,7 +255,7 @@ def _with_other_values(
 ) -> Iterator[Json]:
     """Change the values that the agent found out, and then those that the user gave.
 
-    Key facts leaves the latter out on purpose, because a right answer need not repeat them.
+    Key facts does not require the user's values, because a right answer need not repeat them.
     """
     user_texts = audited.user_texts
     repeated = []
@@ -272,7 +280,7 @@ def _likeliest_to_pass(outputs: Iterator[Json], checks: Sequence[Check]) -> Json
     return first
 
 
-def _without_negation(output: Json, paths: Sequence[JsonPath]) -> list[JsonPath]:
-    """Find the values that get no small change that is surely wrong, with the longest first."""
+def _paths_that_cannot_be_negated(output: Json, paths: Sequence[JsonPath]) -> list[JsonPath]:
+    """Find the values that get a near miss in place of a negation, the longest first."""
     found = [path for path in paths if value_changes.negated(get_at(output, path)) is None]
     return sorted(found, key=lambda path: -len(str(get_at(output, path))))

@@ -123,7 +123,7 @@ class AuditFlow:
             evaluator, files = create_starter(document.workspace, KEY_FACTS)
             document.reload_workspace()
         context = document.context
-        work = partial(use_key_facts, remedies=remedies, key_facts=evaluator.id, context=context)
+        work = partial(use_key_facts, remedies=remedies, key_facts_id=evaluator.id, context=context)
         await self._session.edit_in_job(remedy_title(remedies), work)
         if not files:
             return ""
