@@ -35,14 +35,14 @@ from evalset._model.messages import Format, Remark, Section, UnreadableError
 from evalset._model.openai_messages import OPENAI_MESSAGES
 from evalset._model.v1_messages import V1_MESSAGES
 
-_CONTENT = ("id", "name", "inputs", *LEGACY_CRITERIA)
+_CONTENT_KEYS = ("id", "name", "inputs", *LEGACY_CRITERIA)
 _CONVERSATION_KEYS = {
     "conversationalInputs": ("conversationHistory", "currentUserPrompt"),
     "conversationalExpectedOutput": ("agentResponse",),
 }
 _INPUT_SECTIONS: tuple[Section, ...] = ("history", "prompt")
 _AGENT_WORDING = ValidityWording(
-    "the agent", "can read the conversation", "cannot read the conversation"
+    reader="the agent", accepts="can read the conversation", refuses="cannot read the conversation"
 )
 
 
@@ -95,7 +95,8 @@ def _compare_unreadable(comparison: Comparison, before: Json, after: Json) -> No
     elif equal(before, after):
         comparison.same(place, Entry("JSON", after))
     else:
-        comparison.differ(place, Entry("JSON", before), Entry("JSON", after), (), lambda _: before)
+        old, new = Entry("JSON", before), Entry("JSON", after)
+        comparison.differ(place, old, new, path=(), revert=lambda _: before)
 
 
 def _compare_readable(comparison: Comparison, earlier: ComparedCase, later: ComparedCase) -> None:
@@ -203,6 +204,7 @@ def _splicer(before: CaseView, after: CaseView, section: Section) -> Splicer:
 
 
 def _is_one_string(view: CaseView) -> bool:
+    """Tell whether the chat is stored as a single text, and not as a list of messages."""
     return view.prompt is not None and view.prompt.path == MESSAGES_PATH
 
 
@@ -222,13 +224,13 @@ def _input_fields(comparison: Comparison, view: CaseView) -> Fields:
 def _other_fields(comparison: Comparison, view: CaseView, simulation_keys: list[str]) -> Fields:
     """Return the keys that no other part of the comparison reads."""
     case = view.raw
-    read = [*_CONTENT, *simulation_keys]
+    compared_keys = [*_CONTENT_KEYS, *simulation_keys]
     if not view.traits.has_conversation_keys:
         if view.criteria.is_readable:
-            read.append(CRITERIA_KEY)
-        return other_keys(comparison, case, read)
+            compared_keys.append(CRITERIA_KEY)
+        return other_keys(comparison, case, compared_keys)
 
-    fields = dict(other_keys(comparison, case, [*read, *_CONVERSATION_KEYS]))
+    fields = dict(other_keys(comparison, case, [*compared_keys, *_CONVERSATION_KEYS]))
     for holder, known in _CONVERSATION_KEYS.items():
         holder = actual_key(case, holder)
         for key, value in (case.get(holder) or {}).items():

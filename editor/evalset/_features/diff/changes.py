@@ -51,17 +51,17 @@ class Entry(NamedTuple):
     def fingerprint(self) -> str:
         return fingerprint(self.value, self.zone)
 
-    def text(self, spread: bool = False) -> str:
+    def text(self, multiline: bool = False) -> str:
         """Write the value so that equal values give the same text.
 
-        With `spread`, even short JSON takes a line for each key.
+        With `multiline`, even short JSON takes a line for each key.
         """
         value = self.value
         if isinstance(value, str) and (self.is_prose or not _reads_as_json(value)):
             return value
         value = canonical(value, self.zone)
         inline = write(value, INLINE)
-        if spread or len(inline) > _LONGEST_INLINE:
+        if multiline or len(inline) > _LONGEST_INLINE:
             return write(value, PRETTY)
         return inline
 
@@ -86,7 +86,7 @@ class Place(NamedTuple):
     owners: tuple[str, ...] = ()  # evaluator ids, if the change does not apply to all of them
 
     def at(self, field: str) -> Place:
-        """Return the place of a field inside this one."""
+        """Return the place of a field inside this place."""
         return self._replace(field=f"{self.field} {field}".strip())
 
     @property
@@ -132,8 +132,9 @@ class Row(NamedTuple):
         """Write each side's entries, laid out alike so that they can be compared."""
         old = [entry.text() for entry in self.before]
         new = [entry.text() for entry in self.after]
+        # If only one side needs several lines, write both that way.
         if len(old) == len(new) == 1 and ("\n" in old[0]) != ("\n" in new[0]):
-            return [self.before[0].text(spread=True)], [self.after[0].text(spread=True)]
+            return [self.before[0].text(multiline=True)], [self.after[0].text(multiline=True)]
         return old, new
 
 
@@ -146,4 +147,5 @@ def kind_of_change(before: Json, after: Json) -> ChangeKind:
 
 
 def cannot_revert(_: Json = None) -> NoReturn:
+    """Raise an error. The unused argument lets this function serve as a `Revert`."""
     raise EvalSetError("This can't be reverted: the set's format can't store the old value.")

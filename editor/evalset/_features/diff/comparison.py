@@ -72,7 +72,7 @@ def restore(source: Json, paths: Iterable[JsonPath], holder: Json) -> Json:
 
 
 def restore_branches(source: Json, paths: Iterable[JsonPath], holder: Json) -> Json:
-    """Work like `restore`, but restore a parent that is missing on one side as a whole."""
+    """Work like `restore`. If a path's parent is missing on one side, restore the whole parent."""
     for path in paths:
         holder = restore(source, [_branch_to_restore(source, path, holder)], holder)
     return holder
@@ -127,15 +127,16 @@ class Comparison:
         place: Place,
         before: Fields,
         after: Fields,
-        revert: Callable[[str, tuple[JsonPath, ...]], Revert | None],
+        make_revert: Callable[[str, tuple[JsonPath, ...]], Revert | None],
         base: JsonPath = (),
     ) -> None:
         """Compare fields by name.
 
-        `revert` makes the function that undoes a change. It is given the field's name and its
+        `make_revert` makes the function that undoes a change. It is given the field's name and its
         paths, which start at `base`.
         """
-        for name in {**after, **before}:
+        removed_names = [name for name in before if name not in after]
+        for name in [*after, *removed_names]:
             old, new = before.get(name), after.get(name)
             if old and new and equal(old.entry.value, new.entry.value, new.entry.zone):
                 if self.with_unchanged:
@@ -143,17 +144,17 @@ class Comparison:
                 continue
             old_paths = old.paths if old else ()
             new_paths = new.paths if new else ()
-            paths = tuple(dict.fromkeys(new_paths + old_paths))
+            paths = tuple(dict.fromkeys(new_paths + old_paths))  # without duplicates
             self.differ(
                 place.at(name),
                 old.entry if old else None,
                 new.entry if new else None,
                 (*base, *paths[0]),
-                revert(name, paths),
+                make_revert(name, paths),
             )
 
     def compare_keys(self, place: Place, before: Fields, after: Fields, source: Json) -> None:
-        """Compare fields whose paths mean the same in both versions. `source` is the earlier."""
+        """Compare fields, and revert each by copying it from `source`, the earlier version."""
         self.compare(place, before, after, lambda _, paths: partial(restore, source, paths))
 
 
@@ -165,7 +166,7 @@ class ValidityWording(NamedTuple):
     refuses: str
 
 
-_SDK_WORDING = ValidityWording("the SDK", "loads it", "refuses the set")
+_SDK_WORDING = ValidityWording(reader="the SDK", accepts="loads it", refuses="refuses the set")
 
 
 def compare_validity(

@@ -37,17 +37,17 @@ def compare_criteria(comparison: Comparison, before: ComparedCase, after: Compar
     for evaluator in sorted(evaluators):
         place = Place("criteria", field=evaluator)
         path = (key, evaluator)
-        old_whole = old_criteria.get(evaluator, ABSENT)
-        new_whole = new_criteria.get(evaluator, ABSENT)
-        old = _other_criteria(comparison, old_whole)
-        new = _other_criteria(comparison, new_whole)
-        if old_whole is ABSENT and new_whole is ABSENT:
+        old_stored = old_criteria.get(evaluator, ABSENT)
+        new_stored = new_criteria.get(evaluator, ABSENT)
+        old = _other_criteria(comparison, old_stored)
+        new = _other_criteria(comparison, new_stored)
+        if old_stored is ABSENT and new_stored is ABSENT:
             comparison.same(place, Entry(evaluator, "skipped"))
         elif old is None or new is None:
-            old_entry = _whole_entry(evaluator, old_whole, old)
-            new_entry = _whole_entry(evaluator, new_whole, new)
-            if not equal(old_whole, new_whole):
-                revert = partial(put, old_whole, [path])
+            old_entry = _whole_entry(evaluator, old_stored, old)
+            new_entry = _whole_entry(evaluator, new_stored, new)
+            if not equal(old_stored, new_stored):
+                revert = partial(put, old_stored, [path])
                 comparison.differ(place, old_entry, new_entry, path, revert)
             elif new_entry:
                 comparison.same(place, new_entry)
@@ -58,7 +58,7 @@ def compare_criteria(comparison: Comparison, before: ComparedCase, after: Compar
             new_fields = _criterion_fields(evaluator, path, new)
             comparison.compare_keys(place, old_fields, new_fields, {key: old_criteria})
         elif before.view.raw is after.view.raw:
-            note = _missing_copy_note(after, new_whole)
+            note = _missing_copy_note(after, new_stored)
             if note:
                 comparison.same(place, Entry(evaluator, note))
 
@@ -71,7 +71,7 @@ def _criteria_across_formats(
     used = {id: v1.criteria[id] for id in v1.evaluator_ids if id in v1.criteria}
     comparison.ignored.update(f"{CRITERIA_KEY}.{id}" for id in v1.criteria.keys() - used)
     in_both_sets = [id for id in legacy.evaluator_ids if id in v1.evaluator_ids]
-    implied = dict.fromkeys([*used, *in_both_sets])
+    implied = dict.fromkeys([*used, *in_both_sets])  # Each value is None.
     return (implied, used) if legacy is before else (used, implied)
 
 
@@ -84,8 +84,10 @@ def _other_criteria(comparison: Comparison, criteria: Json) -> JsonObject | None
         return {}
     if not isinstance(criteria, dict):
         return None
-    taken = (actual_key(criteria, key) for key in LEGACY_CRITERIA if _has(criteria, key))
-    rest = without(criteria, *taken)
+    expectation_keys = (
+        actual_key(criteria, key) for key in LEGACY_CRITERIA if _has_criterion(criteria, key)
+    )
+    rest = without(criteria, *expectation_keys)
     if not comparison.across_formats:
         return rest
     # A camel-case key overrides its snake-case spelling.
@@ -96,7 +98,7 @@ def _other_criteria(comparison: Comparison, criteria: Json) -> JsonObject | None
     return without(rest, *overridden)
 
 
-def _has(criteria: Json, key: str) -> bool:
+def _has_criterion(criteria: Json, key: str) -> bool:
     return isinstance(criteria, dict) and get_field(criteria, key) is not None
 
 
@@ -127,7 +129,9 @@ def _missing_copy_note(case: ComparedCase, criteria: Json) -> str:
     )
     lacking = []
     for key, name, copies in expectations:
-        if not _has(criteria, key) and any(group[0].value != "" for group in copies.groups):
+        if not _has_criterion(criteria, key) and any(
+            group[0].value != "" for group in copies.groups
+        ):
             lacking.append(name)
     return f"no expected {' or '.join(lacking)} of its own" if lacking else ""
 
@@ -154,12 +158,13 @@ def _compare_key_facts(
             comparison.same(place.at(key_fact.key), _key_fact_entry(key_fact))
             continue
         added.remove(key_fact)
+        # A removed fact with the same key is shown as the old version of this one.
         replaced = next((each for each in removed if each.key == key_fact.key), None)
         if replaced is not None:
             removed.remove(replaced)
         report(replaced, key_fact, key_fact.key, inner_path)
     for key_fact in removed:
-        report(key_fact, None, key_fact.key, ())
+        report(key_fact, None, key_fact.key, inner_path=())
 
 
 def _key_fact_entry(key_fact: Fact) -> Entry:
@@ -199,7 +204,9 @@ def _effective_value(
     comparison: Comparison, case: ComparedCase, evaluator: Evaluator, key: str
 ) -> Json:
     if evaluator.traits.needs_both_criteria:
-        is_given = not case.view.traits.has_criteria or _has(case.criteria[evaluator.id], key)
+        is_given = not case.view.traits.has_criteria or _has_criterion(
+            case.criteria[evaluator.id], key
+        )
         return "given" if is_given else f"{MISSING}, so this legacy evaluator scores 0"
     if comparison.across_formats and key == OUTPUT:
         return None  # It was already compared, message by message.

@@ -42,9 +42,8 @@ def legacy_and_v1(one: ComparedCase, other: ComparedCase) -> tuple[ComparedCase,
 def running_in_both(before: ComparedCase, after: ComparedCase) -> list[Evaluator]:
     """List the evaluators that score both versions of the case, if their files were found."""
     attached = (id for id in before.evaluator_ids if id in after.evaluator_ids)
-    running = after.view.criteria.running_evaluators(
-        before.view.criteria.running_evaluators(attached)
-    )
+    running_before = before.view.criteria.running_evaluators(attached)
+    running = after.view.criteria.running_evaluators(running_before)
     return [after.evaluators[id] for id in running if id in after.evaluators]
 
 
@@ -65,7 +64,7 @@ class _Owners(NamedTuple):
 
 
 class _CopySources(NamedTuple):
-    """Whose copy an owner is given in each version."""
+    """The owner of the copy that an evaluator receives, in the earlier and the later version."""
 
     old: str
     new: str
@@ -141,10 +140,11 @@ def _by_owner(copies: Copies) -> dict[str, Copy]:
 
 
 def _output_source(comparison: Comparison, view: CaseView, owner: str) -> str:
-    """Tell whose expected output an evaluator is given."""
+    """Return the owner of the expected output that an evaluator receives."""
     outputs = _by_owner(view.output)
     if owner not in outputs:
         return CASE_ITSELF
+    # The case's own expected output overrides a copy whose key is in snake case.
     is_overridden = outputs[owner].path[-1] != OUTPUT and CASE_ITSELF in outputs
     return CASE_ITSELF if is_overridden and comparison.across_formats else owner
 
@@ -204,15 +204,15 @@ def _compare_responses(
     place, old, new, paths = group
     old_turns, new_turns = _response_turns(before, old), _response_turns(after, new)
     dialect = after.response_dialect if new else before.response_dialect
-    # These are removed to leave no response. A legacy response goes with its top-level key.
-    holders = [path[:1] if dialect is LEGACY_MESSAGES else path for path in paths]
+    # Removing these paths removes the response. In a legacy case, that is its top-level key.
+    paths_to_remove = [path[:1] if dialect is LEGACY_MESSAGES else path for path in paths]
 
     def splicer(splice: Splice, case: Json) -> Json:
         if old is None and len(new_turns) == 1:
-            return put(ABSENT, holders, case)
+            return put(ABSENT, paths_to_remove, case)
         if new is None:
             case = put([], paths, case)
-        return splice_lists(paths, 0, splice, case)
+        return splice_lists(paths, splice, case)
 
     empty = Entry("messages", [])
     if old_turns or new_turns:
@@ -222,7 +222,7 @@ def _compare_responses(
     elif old:
         comparison.differ(place, empty, None, paths[0], partial(put, [], paths))
     else:
-        comparison.differ(place, None, empty, paths[0], partial(put, ABSENT, holders))
+        comparison.differ(place, None, empty, paths[0], partial(put, ABSENT, paths_to_remove))
 
 
 def _compare_outputs(
@@ -232,13 +232,13 @@ def _compare_outputs(
     old_output = _output_without_response(comparison, before, old)
     new_output = _output_without_response(comparison, after, new)
 
-    def revert(key: str, _: object) -> Revert:
+    def make_revert(key: str, _paths: object) -> Revert:
         return partial(put, old_output.get(key, ABSENT), [(*path, key) for path in paths])
 
     are_objects = isinstance(old_output, dict) and isinstance(new_output, dict)
     if are_objects and not _adds_or_removes_empty_output(comparison, group, before, after):
         old_fields, new_fields = fields_by_key(old_output), fields_by_key(new_output)
-        comparison.compare(place, old_fields, new_fields, revert, paths[0])
+        comparison.compare(place, old_fields, new_fields, make_revert, base=paths[0])
     elif old and new and equal(old_output, new_output):
         comparison.same(place, Entry("", new_output))
     else:
@@ -286,11 +286,11 @@ def _compare_behaviors(comparison: Comparison, group: _EqualCopies) -> None:
     place, old, new, paths = group
     # A legacy evaluator scores 0 if its criteria lack the key, but an empty text is enough.
     is_in_one_version = old is None or new is None
-    counts_empty = (
+    empty_text_matters = (
         is_in_one_version and not comparison.across_formats and any(map(evaluator_at, paths))
     )
-    old_entry = _behavior_entry(old, counts_empty)
-    new_entry = _behavior_entry(new, counts_empty)
+    old_entry = _behavior_entry(old, empty_text_matters)
+    new_entry = _behavior_entry(new, empty_text_matters)
     if old_entry and new_entry and equal(old_entry.value, new_entry.value):
         comparison.same(place, new_entry)
     elif old_entry or new_entry:
@@ -298,9 +298,9 @@ def _compare_behaviors(comparison: Comparison, group: _EqualCopies) -> None:
         comparison.differ(place, old_entry, new_entry, paths[0], revert)
 
 
-def _behavior_entry(copy: Copy | None, counts_empty: bool) -> Entry | None:
+def _behavior_entry(copy: Copy | None, empty_text_matters: bool) -> Entry | None:
     if copy is None:
         return None
     if copy.value != "":
         return Entry("", copy.value, is_prose=True)
-    return Entry("", "") if counts_empty else None
+    return Entry("", "") if empty_text_matters else None

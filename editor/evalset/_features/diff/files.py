@@ -25,8 +25,8 @@ _ReadFile: TypeAlias = Callable[[Path], bytes | None]
 class EvaluatorFiles:
     """One version of an evaluators folder."""
 
-    def __init__(self, workspace: Workspace, paths: Iterable[Path], read: _ReadFile) -> None:
-        """`paths` are all files below the folder. `read` returns None for a missing file."""
+    def __init__(self, workspace: Workspace, paths: Iterable[Path], read_file: _ReadFile) -> None:
+        """`paths` are all files below the folder. `read_file` returns None for a missing file."""
         folder = workspace.evaluators_folder
         assert folder is not None
         self._workspace = workspace
@@ -37,13 +37,13 @@ class EvaluatorFiles:
         for path in paths:
             if path.parent == folder and path.match("*.json"):
                 try:
-                    raw = _parse_evaluator(read(path) or b"")
+                    raw = _parse_evaluator(read_file(path) or b"")
                     self._evaluators.append(Evaluator(str(raw.get("id")), path, raw))
                 except EvalSetError as error:
                     self._broken[path.name] = {"stops every run": error.message}
-        self._code = self._read_code([path for path in paths if path.suffix == ".py"], read)
+        self._code = self._read_code([path for path in paths if path.suffix == ".py"], read_file)
 
-    def _read_code(self, modules: list[Path], read: _ReadFile) -> dict[Path, JsonObject]:
+    def _read_code(self, modules: list[Path], read_file: _ReadFile) -> dict[Path, JsonObject]:
         """Read the code of each custom evaluator, by the path of its JSON file.
 
         Its code is the file that it names, and any module that it might import.
@@ -54,18 +54,20 @@ class EvaluatorFiles:
                 continue
             name = code_name(evaluator.raw)
             places = possible_code_files(name, self._workspace.run_folder(), self._folder)
-            data = _read_first(places, read) if name and name.isprintable() else None
+            data = _read_first(places, read_file) if name and name.isprintable() else None
             code[evaluator.path] = {name: _source_text(data)}
+            # The modules that no evaluator names remain. They count as code of every evaluator.
             modules = [path for path in modules if path not in places]
         if not code:
             return {}
         shared = {
-            path.relative_to(self._folder).as_posix(): _source_text(read(path)) for path in modules
+            path.relative_to(self._folder).as_posix(): _source_text(read_file(path))
+            for path in modules
         }
         return {path: own | shared for path, own in code.items()}
 
     def settings(self, refs: Collection[str]) -> dict[str, JsonObject]:
-        """Return all that can change a run, by evaluator.
+        """Return each evaluator's settings and code, which is all that can change a run.
 
         Every broken file is included, because it stops the run even if the set does not use it.
         """
@@ -84,9 +86,9 @@ class EvaluatorFiles:
         return [each for each in self._evaluators if ref in (each.path.name, each.path.stem)]
 
 
-def _read_first(paths: Iterable[Path], read: _ReadFile) -> bytes | None:
+def _read_first(paths: Iterable[Path], read_file: _ReadFile) -> bytes | None:
     for path in paths:
-        data = read(path)
+        data = read_file(path)
         if data is not None:
             return data
     return None
@@ -159,7 +161,9 @@ def _compare_evaluator(
         new_entry = Entry("", new) if new else None
         comparison.differ(place, old_entry, new_entry)
     else:
-        comparison.compare(place, fields_by_key(old), fields_by_key(new), revert=lambda *_: None)
+        comparison.compare(
+            place, fields_by_key(old), fields_by_key(new), make_revert=lambda *_: None
+        )
 
 
 def _encoding_entry(encoding: Encoding) -> Entry:

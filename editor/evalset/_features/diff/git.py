@@ -26,33 +26,33 @@ class Revision(NamedTuple):
 
     def read(self, path: Path) -> bytes:
         """Return the file as a checkout of this revision would write it."""
-        inner = self._relative(path)
-        if not self._run("ls-tree", "--name-only", self.tree, "--", inner):
-            if self._run("ls-files", "--", inner):
+        relative = self._relative(path)
+        if not self._run("ls-tree", "--name-only", self.tree, "--", relative):
+            if self._run("ls-files", "--", relative):
                 message = f"this file is not in {self.name}: it was added later"
                 raise NotInRevisionError(message, file=str(path))
             message = f"this file is untracked, so git has no version of it in {self.name}"
             raise UntrackedError(message, file=str(path))
-        return self._run("cat-file", "--filters", f"{self.tree}:{inner}")
+        return self._run("cat-file", "--filters", f"{self.tree}:{relative}")
 
     def read_staged(self, path: Path) -> bytes:
         return self._run("cat-file", "--filters", f":0:{self._relative(path)}")
 
-    def covers(self, path: Path) -> bool:
+    def contains(self, path: Path) -> bool:
         """Tell whether the path is inside this repository."""
         return real_path(path).is_relative_to(self.root)
 
     def files_below(self, folder: Path) -> list[Path]:
-        inner = self._relative(folder)
-        names = self._list("ls-tree", "-r", "--name-only", self.tree, "--", inner)
-        return [folder / Path(name).relative_to(inner) for name in names]
+        relative = self._relative(folder)
+        names = self._list("ls-tree", "-r", "--name-only", self.tree, "--", relative)
+        return [folder / Path(name).relative_to(relative) for name in names]
 
     def not_checked_out(self, folder: Path) -> list[Path]:
         """List the files below `folder` that a sparse checkout leaves out."""
-        inner = self._relative(folder)
-        lines = self._list("ls-files", "-t", "--", inner)
+        relative = self._relative(folder)
+        lines = self._list("ls-files", "-t", "--", relative)
         names = (line[2:] for line in lines if line[0] == "S")  # "S NAME" marks a skipped file.
-        paths = (folder / Path(name).relative_to(inner) for name in names)
+        paths = (folder / Path(name).relative_to(relative) for name in names)
         return [path for path in paths if not os.path.lexists(path)]
 
     def changed_files(self) -> dict[Path, str]:
@@ -64,14 +64,15 @@ class Revision(NamedTuple):
     def _relative(self, path: Path) -> str:
         return Path(os.path.relpath(real_path(path), self.root)).as_posix()
 
-    def _list(self, command: str, *words: str) -> list[str]:
-        return os.fsdecode(self._run(command, "-z", *words)).split("\0")[:-1]
+    def _list(self, command: str, *arguments: str) -> list[str]:
+        """Run a command that lists items. With -z, git ends each item with a null character."""
+        return os.fsdecode(self._run(command, "-z", *arguments)).split("\0")[:-1]
 
-    def _run(self, *words: str) -> bytes:
-        done = _git(self.root, *words)
-        if done.returncode:
-            raise EvalSetError(_error_text(done))
-        return done.stdout
+    def _run(self, *arguments: str) -> bytes:
+        process = _git(self.root, *arguments)
+        if process.returncode:
+            raise EvalSetError(_error_text(process))
+        return process.stdout
 
 
 def real_path(path: Path | str) -> Path:
@@ -101,14 +102,15 @@ def _object_id(root: Path, name: str) -> str:
     """Return the id of the object that git knows by this name, or "" if there is none."""
     if name.startswith(("-", "^")) or not name.isprintable():
         return ""
-    done = _git(root, "rev-parse", "--verify", "--quiet", name)
-    return "" if done.returncode else done.stdout.decode("ascii", "replace").strip()
+    process = _git(root, "rev-parse", "--verify", "--quiet", name)
+    return "" if process.returncode else process.stdout.decode("ascii", "replace").strip()
 
 
 def _environment() -> dict[str, str]:
     """Return the environment in which git finds the repository of the folder that it starts in.
 
-    Hooks and aliases get GIT_DIR alone, which makes git treat any folder as the top level.
+    In a hook or an alias, git sets GIT_DIR without GIT_WORK_TREE. It would then treat any folder
+    as the top level, so these variables are kept only if GIT_WORK_TREE is set.
     """
     environment = {**os.environ, "LC_ALL": "C"}  # `find_revision` reads one of git's messages.
     for name in _REPOSITORY_VARIABLES:
@@ -118,13 +120,13 @@ def _environment() -> dict[str, str]:
     return environment
 
 
-def _git(folder: Path, *words: str) -> subprocess.CompletedProcess[bytes]:
+def _git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
     program = find_program("git")
     if not program:
         raise EvalSetError("git is not installed, or not on the PATH")
     try:
         return subprocess.run(
-            command_line([program, "--literal-pathspecs", *words]),
+            command_line([program, "--literal-pathspecs", *arguments]),
             cwd=folder,
             env=_environment(),
             stdin=subprocess.DEVNULL,
@@ -135,7 +137,7 @@ def _git(folder: Path, *words: str) -> subprocess.CompletedProcess[bytes]:
         raise EvalSetError(f"cannot run git: {error.strerror}") from None
 
 
-def _error_text(done: subprocess.CompletedProcess[bytes]) -> str:
-    line = done.stderr.decode("utf-8", "replace").strip().partition("\n")[0]
-    reason = line.removeprefix("fatal: ") or f"exit code {done.returncode}"
+def _error_text(process: subprocess.CompletedProcess[bytes]) -> str:
+    line = process.stderr.decode("utf-8", "replace").strip().partition("\n")[0]
+    reason = line.removeprefix("fatal: ") or f"exit code {process.returncode}"
     return f"git says: {reason}"

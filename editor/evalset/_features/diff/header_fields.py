@@ -44,16 +44,16 @@ def name_fields(holder: JsonObject, *, of_case: bool) -> Fields:
     return fields
 
 
-def other_keys(comparison: Comparison, holder: JsonObject, read: Collection[str]) -> Fields:
-    """Return the keys that are not in `read`, which the SDK ignores.
+def other_keys(comparison: Comparison, holder: JsonObject, known: Collection[str]) -> Fields:
+    """Return the keys that are not `known`. The SDK ignores these keys.
 
     Across formats they are not compared, but only listed in a note.
     """
-    taken = {actual_key(holder, key) for key in read}
+    known_spellings = {actual_key(holder, key) for key in known}
     rest = {}
     for key, value in holder.items():
         is_default = key in _OPTIONAL and (is_blank(value) or value is False)
-        if key not in taken and not is_default:
+        if key not in known_spellings and not is_default:
             rest[key] = value
     if comparison.across_formats:
         comparison.ignored.update(key for key, value in rest.items() if not is_blank(value))
@@ -82,8 +82,12 @@ def header_fields(comparison: Comparison, header: JsonObject) -> Fields:
         written = actual_key(header, key)
         if written in others:
             others[key] = others.pop(written)
-    # Quotes keep an unknown key from replacing a field of the same name.
-    return fields | {f'"{key}"' if key in fields else key: others[key] for key in others}
+    known_names = set(fields)
+    for key, field in others.items():
+        # Quotes keep an unknown key from replacing a field of the same name.
+        name = f'"{key}"' if key in known_names else key
+        fields[name] = field
+    return fields
 
 
 def _covered_keys(header: JsonObject, ids: Collection[str]) -> list[str]:
@@ -136,7 +140,8 @@ def _weight_text(weight: Json) -> str:
 def _without_defaults(comparison: Comparison, setting: Json, known: tuple[str, ...]) -> Json:
     if not isinstance(setting, dict):
         return setting
-    default = "same-as-agent" if "threshold" in known else None
+    is_memory_setting = "threshold" in known
+    default = "same-as-agent" if is_memory_setting else None
     values = {key: get_field(setting, key, default) for key in known}
     kept = {key: value for key, value in values.items() if value != default}
     unknown = {key: setting[key] for key in setting.keys() - both_spellings(*known)}

@@ -41,10 +41,10 @@ class GitHistory:
     Use a new one for each review, because it caches what it reads, from the working tree too.
     """
 
-    def __init__(self, revision_name: str, known: dict[tuple[str, Path], Document]) -> None:
-        """`known` caches sets by git tree and path, and can outlive this object."""
+    def __init__(self, revision_name: str, cached_sets: dict[tuple[str, Path], Document]) -> None:
+        """`cached_sets` caches sets by git tree and path, and can outlive this object."""
         self._name = revision_name
-        self._known = known
+        self._cached_sets = cached_sets
         self._revisions: dict[Path, Revision] = {}
         self._changed_files = cache(Revision.changed_files)
         self._evaluators: dict[object, tuple[EvaluatorFiles, EvaluatorFiles]] = {}
@@ -85,7 +85,7 @@ class GitHistory:
             if not path.is_relative_to(folder) or path in skip or path.suffix.lower() != ".json":
                 continue
             with suppress(EvalSetError):  # It is JSON, but not a set.
-                if status != "A":
+                if status != "A":  # In git, "A" means added and "D" means deleted.
                     document = self._open(revision, path)
                     is_deleted = status == "D" and not _exists(path)
                     yield path, document, is_deleted
@@ -94,10 +94,10 @@ class GitHistory:
 
     def _open(self, revision: Revision, path: Path) -> Document:
         key = revision.tree, real_path(path)
-        if key not in self._known:
+        if key not in self._cached_sets:
             name = f"{path} in {revision.name}"
-            self._known[key] = Document.from_bytes(revision.read(path), name)
-        return self._known[key]
+            self._cached_sets[key] = Document.from_bytes(revision.read(path), name)
+        return self._cached_sets[key]
 
     def _find_old_path(self, revision: Revision, path: Path, document: Document) -> Path | None:
         """Find the most similar deleted set. It must have the same id, or most of the cases."""
@@ -107,7 +107,8 @@ class GitHistory:
             if not is_deleted:
                 continue
             shared = len(cases & {(case.id, case.name) for case in old.cases})
-            old_id = old.state.header.get("id", old_path)  # Two sets without ids do not match.
+            # The default is not None, so that two sets without ids do not match.
+            old_id = old.state.header.get("id", old_path)
             same_id = old_id == document.state.header.get("id")
             is_similar = 2 * shared > max(len(cases), len(old.cases))
             if same_id or (is_similar and old_id not in self.current_ids):
@@ -118,21 +119,21 @@ class GitHistory:
     def _evaluator_versions(
         self, revision: Revision, old_path: Path, path: Path
     ) -> tuple[EvaluatorFiles, EvaluatorFiles] | None:
-        """Read the evaluator files in git and on disk. Return None if git does not cover them."""
+        """Read the evaluator files in git and on disk. Return None if they are outside git."""
         before, after = Workspace(old_path), Workspace(path)
         old_folder, folder = before.evaluators_folder, after.evaluators_folder
         assert old_folder is not None and folder is not None
         if os.path.isdir(folder):
             revision = self.revision_for(folder)
-        if not (revision.covers(folder) and revision.covers(old_folder)):
+        if not (revision.contains(folder) and revision.contains(old_folder)):
             return None
 
         key = old_folder, folder
         if key not in self._evaluators:
-            left_out = revision.not_checked_out(folder)
+            not_checked_out = revision.not_checked_out(folder)
 
             def read_earlier(file: Path) -> bytes | None:
-                if not revision.covers(file):
+                if not revision.contains(file):
                     return read_if_present(file)
                 try:
                     return revision.read(file)
@@ -140,11 +141,13 @@ class GitHistory:
                     return None
 
             def read_later(file: Path) -> bytes | None:
-                return revision.read_staged(file) if file in left_out else read_if_present(file)
+                return (
+                    revision.read_staged(file) if file in not_checked_out else read_if_present(file)
+                )
 
             self._evaluators[key] = (
                 EvaluatorFiles(before, revision.files_below(old_folder), read_earlier),
-                EvaluatorFiles(after, [*files_on_disk(folder), *left_out], read_later),
+                EvaluatorFiles(after, [*files_on_disk(folder), *not_checked_out], read_later),
             )
         return self._evaluators[key]
 

@@ -22,7 +22,7 @@ _SECTIONS: dict[Section, str] = {
     "prompt": SECTIONS["prompt"],
     "expected": SECTIONS["response"],
 }
-# Keys that become each other in a conversion, by their topics.
+# The topics of the keys in each row. A conversion can move a value between the keys of one row.
 _GROUPS = {
     "inputs": ("inputs", "conversation"),
     "expectations": ("output", "behavior", "criteria"),
@@ -32,7 +32,7 @@ _GROUPS = {
 
 
 class JsonPart(NamedTuple):
-    path: JsonPath  # empty for some of the top-level keys
+    path: JsonPath  # empty if `value` is the case, or a selection of its top-level keys
     value: Json
 
 
@@ -65,18 +65,18 @@ def _parts(turns: Sequence[Turn]) -> list[JsonPart]:
 def _without_messages(view: CaseView) -> JsonObject:
     """Replace the messages, which have rows of their own, with notes."""
     case = view.raw
-    lists = [turn.path[:-1] for turn in view.input_turns if isinstance(turn.path[-1], int)]
+    list_paths = [turn.path[:-1] for turn in view.input_turns if isinstance(turn.path[-1], int)]
     if view.expected:
         shown = view.response.value
-        lists += [copy.path for copy in view.response.shown if identical(copy.value, shown)]
-    for path in dict.fromkeys(lists):
-        case = set_at(case, path, _note(len(get_at(case, path))))
+        list_paths += [copy.path for copy in view.response.shown if identical(copy.value, shown)]
+    for path in dict.fromkeys(list_paths):
+        case = set_at(case, path, _messages_note(len(get_at(case, path))))
     if view.prompt and isinstance(view.prompt.path[-1], str):  # The prompt is not in a list.
-        case = set_at(case, view.prompt.path, _note(1))
+        case = set_at(case, view.prompt.path, _messages_note(1))
     return case
 
 
-def _note(messages: int) -> Verbatim:
+def _messages_note(messages: int) -> Verbatim:
     return Verbatim(f"‹{pluralize(messages, 'message')} above›")
 
 

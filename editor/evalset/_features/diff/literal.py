@@ -15,7 +15,7 @@ from evalset._model.keys import OUTPUT, snake_case
 
 
 def compare_output_texts(comparison: Comparison, before: ComparedCase, after: ComparedCase) -> None:
-    """Compare the expected output as text, for the evaluators that read it so.
+    """Compare the expected output as text, for the evaluators that read it as text.
 
     For them, the order of keys counts, and 10.0 differs from 10.
     """
@@ -31,10 +31,10 @@ def compare_output_texts(comparison: Comparison, before: ComparedCase, after: Co
     if not changed:
         return
 
-    # They make one change, so that a revert restores the case's text with its key order.
-    distinct = dict.fromkeys(changed.values())
-    old_entry = Entry("", "\n".join(old for old, _ in distinct), is_prose=True)
-    new_entry = Entry("", "\n".join(new for _, new in distinct), is_prose=True)
+    # Report one change for all evaluators, so that a revert restores the case's key order too.
+    distinct_pairs = dict.fromkeys(changed.values())
+    old_entry = Entry("", "\n".join(old for old, _ in distinct_pairs), is_prose=True)
+    new_entry = Entry("", "\n".join(new for _, new in distinct_pairs), is_prose=True)
     is_by_line = all(after.evaluators[id].is_by_line for id in changed)
     field = "text compared line by line" if is_by_line else "text that the evaluator reads"
     place = Place("output", field=field, owners=tuple(changed))
@@ -57,7 +57,7 @@ def compare_input_spellings(comparison: Comparison, before: CaseView, after: Cas
     if before.traits.has_conversation_keys or after.traits.has_conversation_keys:
         return
     for old, new in zip(before.input_turns, after.input_turns, strict=True):
-        for path, old_key, new_key in _respelled(old.raw, new.raw, ()):
+        for path, old_key, new_key in _respelled(old.raw, new.raw, path=()):
             place = Place(new.section, new.number + 1, f"key {path_text((*path, old_key))}")
             revert = partial(restore, before.raw, [new.path])
             old_entry, new_entry = Entry("key", old_key), Entry("key", new_key)

@@ -87,7 +87,7 @@ class TurnFields(NamedTuple):
         fields = {}
         for number, text in enumerate(texts):
             path = turn.dialect.locate(turn.raw, Part("text", number))
-            if joined:
+            if joined:  # A revert then restores the list of all the parts.
                 path = path[:1]
             entry = Entry(message.speaker, text, tone, is_prose=True)
             fields[text_name(number)] = ComparedField(entry, (path,))
@@ -100,7 +100,8 @@ class TurnFields(NamedTuple):
 
         def add(name: str, part: PartKind, entry: Entry) -> None:
             path = turn.dialect.locate(turn.raw, Part(part, number))
-            fields[name] = ComparedField(entry._replace(zone=self.zone), (path[2:],))
+            path_in_item = path[2:]  # without the key of the list and the item's index
+            fields[name] = ComparedField(entry._replace(zone=self.zone), paths=(path_in_item,))
 
         if kind == "attachment":
             file = turn.message.attachments[number]
@@ -121,11 +122,11 @@ class TurnFields(NamedTuple):
         return len(self.turn.message.calls if kind == "call" else self.turn.message.attachments)
 
     def _arguments(self, given: Json) -> Json:
-        """For the agent, null means no arguments. An exact match distinguishes the two."""
+        """Treat null as {} in an input. In an expected call they differ, for an exact match."""
         return {} if given is None and self.zone.is_input else given
 
     def _extra_fields(self, item: _Item | None, depth: int) -> dict[str, ComparedField]:
-        """Name the fields in quotes, so that an unknown key cannot replace another field."""
+        """Return the extras as fields. Names get quotes, so they cannot replace other fields."""
         extras = {path_text(extra.path): extra for extra in self.extras if extra.item == item}
         fields = {}
         for name in sorted(extras):
@@ -175,14 +176,14 @@ def _call_extras(
 
 def _legacy_extras(turn: Turn) -> Iterator[Extra]:
     known = _LEGACY_USER if turn.message.role == USER else _LEGACY_AGENT
-    yield from _unknown_keys(turn.raw, known, None)
+    yield from _unknown_keys(turn.raw, known, item=None)
     for at in range(len(turn.message.attachments)):
         yield from _unknown_keys(turn.raw["attachments"][at], _LEGACY_FILE, ("attachment", at))
     yield from _call_extras(turn, _LEGACY_CALL, _LEGACY_RESULT)
 
 
 def _openai_extras(turn: Turn) -> Iterator[Extra]:
-    yield from _unknown_keys(turn.raw, openai_messages.MESSAGE_KEYS, None)
+    yield from _unknown_keys(turn.raw, openai_messages.MESSAGE_KEYS, item=None)
     blocks = turn.raw.get("content")
     if isinstance(blocks, list):  # Their texts are compared as the message's texts.
         layout = [without(block, "text") if isinstance(block, dict) else block for block in blocks]
@@ -198,34 +199,34 @@ def _openai_extras(turn: Turn) -> Iterator[Extra]:
 
 
 def _v1_expected_extras(turn: Turn) -> Iterator[Extra]:
-    """Yield every deviation from the shape of an agent's reply, since an exact match is literal."""
+    """Yield all that differs from the usual shape of a reply, because an exact match sees it."""
     if len(turn.message.texts) > 1:
         yield Extra(None, ("contentParts",), ["text"] * len(turn.message.texts))
     reply = turn.dialect.build(turn.message, "expected", fresh_stamps())
-    for path, value in _deviations(turn.raw, reply, ()):
-        if path[0] == "toolCalls" and len(path) > 2:
+    for path, value in _differences(turn.raw, reply, path=()):
+        if path[0] == "toolCalls" and len(path) > 2:  # The path leads into one of the calls.
             yield Extra(("call", int(path[1])), path[2:], value)
         else:
             yield Extra(None, path, value)
 
 
-def _deviations(value: Json, usual: Json, path: JsonPath) -> Iterator[tuple[JsonPath, Json]]:
+def _differences(value: Json, usual: Json, path: JsonPath) -> Iterator[tuple[JsonPath, Json]]:
     """Yield each path at which `value` differs from `usual`, and what `value` has there."""
     if isinstance(value, dict) and isinstance(usual, dict):
         for key in value | usual:
             if key in value and key in usual:
-                yield from _deviations(value[key], usual[key], (*path, key))
+                yield from _differences(value[key], usual[key], (*path, key))
             else:
                 yield (*path, key), value.get(key, MISSING)
     elif isinstance(value, list) and isinstance(usual, list) and len(value) == len(usual):
         for index, item in enumerate(value):
-            yield from _deviations(item, usual[index], (*path, index))
+            yield from _differences(item, usual[index], (*path, index))
     elif not equal(value, usual):
         yield path, value
 
 
 def _v1_input_extras(turn: Turn) -> Iterator[Extra]:
-    yield from _unknown_keys(turn.raw, MESSAGE_KEYS, None)
+    yield from _unknown_keys(turn.raw, MESSAGE_KEYS, item=None)
     key = actual_key(turn.raw, "contentParts")
     usual_type = "text/plain" if turn.message.role == USER else "text/markdown"
     layout: list[Json] = []  # what each content part is

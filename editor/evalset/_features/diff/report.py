@@ -14,7 +14,7 @@ SIGNS = {"identical": "=", "changed": "~", "lossy": "!", "added": "+", "removed"
 _COLOURS = {"~": "yellow", "!": "yellow", "+": "green", "-": "red"}
 _CONTEXT_LINES = 2
 _LONGEST_UNCHANGED = 240
-_EASY_TO_SCAN = 60  # in longer lines, changed words are repeated where there is no colour
+_SHORT_TEXT = 60  # Without colour, a longer text gets an extra line that shows the changed words.
 _NEARBY = 16  # characters that are shown on each side of a changed word
 
 
@@ -55,20 +55,20 @@ def diff_lines(row: Row, *, colour: bool) -> Iterator[StyledLine]:
             yield [(f"{sign} {' '.join(texts)!a}", _COLOURS[sign])]
         return
     at = 0
-    for number, (lost, gained) in enumerate(differing_ranges(old, new)):
+    for number, (removed, added) in enumerate(differing_ranges(old, new)):
         head = _CONTEXT_LINES if number > 0 else 0
-        yield from _unchanged_lines(old[at : lost.start], head=head, tail=_CONTEXT_LINES)
-        old_lines, new_lines = old[lost.start : lost.stop], new[gained.start : gained.stop]
+        yield from _unchanged_lines(old[at : removed.start], head=head, tail=_CONTEXT_LINES)
+        old_lines, new_lines = old[removed.start : removed.stop], new[added.start : added.stop]
         yield from _replaced_lines(old_lines, new_lines, colour)
-        at = lost.stop
+        at = removed.stop
     yield from _unchanged_lines(old[at:], head=_CONTEXT_LINES, tail=0)
 
 
 def _side_lines(entries: Sequence[Entry], texts: list[str]) -> list[str]:
-    top = min((entry.depth for entry in entries), default=0)
+    least_depth = min((entry.depth for entry in entries), default=0)
     lines = []
     for entry, text in zip(entries, texts, strict=True):
-        lines += entry_lines(entry._replace(depth=entry.depth - top), text)
+        lines += entry_lines(entry._replace(depth=entry.depth - least_depth), text)
     return lines
 
 
@@ -87,9 +87,9 @@ def _replaced_lines(old: list[str], new: list[str], colour: bool) -> Iterator[St
         yield from _marked_lines("-", before, [edit.before for edit in edits])
     if new:
         yield from _marked_lines("+", after, [edit.after for edit in edits])
-    kept = len(before) - sum(len(edit.before) for edit in edits)
-    is_subtle = kept > _EASY_TO_SCAN or before.split() == after.split()
-    if edits and is_subtle and not colour:
+    unchanged_length = len(before) - sum(len(edit.before) for edit in edits)
+    is_hard_to_see = unchanged_length > _SHORT_TEXT or before.split() == after.split()
+    if edits and is_hard_to_see and not colour:
         words = "".join(_changed_words(before, after, edits))
         yield [(f"? {one_line(words)}", "")]
 
@@ -97,19 +97,19 @@ def _replaced_lines(old: list[str], new: list[str], colour: bool) -> Iterator[St
 def _changed_words(before: str, after: str, edits: list[WordEdit]) -> Iterator[str]:
     """Write each edit as `[-old-]{+new+}`, with a little of the text around it."""
     at = 0
-    for lost, gained in edits:
-        between = before[at : lost.start]
+    for removed, added in edits:
+        between = before[at : removed.start]
         if at:
             yield shorten_middle(between, 2 * _NEARBY)
         elif len(between) > _NEARBY:
             yield "…" + between[-_NEARBY:]
         else:
             yield between
-        if lost:
-            yield "[-" + shorten_middle(before[lost.start : lost.stop], _EASY_TO_SCAN) + "-]"
-        if gained:
-            yield "{+" + shorten_middle(after[gained.start : gained.stop], _EASY_TO_SCAN) + "+}"
-        at = lost.stop
+        if removed:
+            yield "[-" + shorten_middle(before[removed.start : removed.stop], _SHORT_TEXT) + "-]"
+        if added:
+            yield "{+" + shorten_middle(after[added.start : added.stop], _SHORT_TEXT) + "+}"
+        at = removed.stop
     yield before[at : at + _NEARBY]
     if len(before) > at + _NEARBY:
         yield "…"
@@ -171,7 +171,7 @@ def _change_json(change: Change) -> JsonObject:
 
 
 def scope_note(why_skipped: str = "") -> str:
-    """Say what was compared, so that nobody reads a verdict as a statement about the agent."""
+    """Say what was compared, so that nobody thinks that the verdict is about the agent."""
     if why_skipped:
         return f"This covers the sets, not the agent or the evaluator files ({why_skipped})."
     return "This covers the sets and their evaluators, not the agent."

@@ -51,11 +51,11 @@ def revert_change(
     elif diff.across_formats:
         earlier = diff.after.case_margin.write(_earlier_case(diff, case.before, context))
         rows = compare_case(earlier, diff.later, case.after.node, diff.later).rows
-        value = _reverted(_counterpart(change, rows), case.after.node.value)
+        value = _reverted(_matching_change(change, rows), case.after.node.value)
         if equal(value, case.after.node.value, INPUT):
             cannot_revert()
         transaction.set_value(key, value)
-    elif len(case.changed_rows) == 1:
+    elif len(case.changed_rows) == 1:  # This is the only change, so restore the exact old text.
         _restore_case(transaction, diff, case.before, key, case.before.node.value)
     else:
         transaction.set_value(key, _reverted(change, case.after.node.value))
@@ -65,7 +65,7 @@ def revert_change(
 def keep_id_unique(transaction: Transaction, diff: SetDiff, case: CaseDiff) -> DocumentCase | None:
     """After a revert, do not let the case take an id that another case has now.
 
-    Return that other case, if there is one. Renumbering the cases can give it the id.
+    That can happen after the cases were renumbered. Return the other case, if there is one.
     """
     state = transaction.state
     reverted = state.case(transaction.selection.case)
@@ -73,17 +73,17 @@ def keep_id_unique(transaction: Transaction, diff: SetDiff, case: CaseDiff) -> D
         return None
     if case.after and case.after.id == reverted.id:
         return None
-    owner = _other_case_with_id(state, reverted)
-    if owner is None:
+    other = _other_case_with_id(state, reverted)
+    if other is None:
         return None
     was_duplicate = sum(each.id == reverted.id for each in diff.before.cases) > 1
     if was_duplicate:
         return None
     if case.after and len(case.changed_rows) == 1 and not case.moved:  # Only the id had changed.
-        raise EvalSetError(f'Case "{owner.label}" has the id "{owner.id}" now. Revert it first.')
+        raise EvalSetError(f'Case "{other.label}" has the id "{other.id}" now. Revert it first.')
     id = case.after.id if case.after else new_id()
     transaction.set_value(reverted.key, set_at(reverted.node.value, ("id",), id))
-    return owner
+    return other
 
 
 def _other_case_with_id(state: State, case: DocumentCase) -> DocumentCase | None:
@@ -122,7 +122,7 @@ def revert_in_header(
         earlier = diff.after.with_header({**header, CASES_KEY: []})
         rows = compare_headers(earlier, diff.after).rows
     for change in changes:
-        reverted = _reverted(_counterpart(change, rows), transaction.value(None))
+        reverted = _reverted(_matching_change(change, rows), transaction.value(None))
         transaction.set_value(None, reverted)
 
 
@@ -131,7 +131,7 @@ def _reverted(change: Change, value: Json) -> Json:
     return change.revert(value)
 
 
-def _counterpart(change: Change, rows: Iterable[Row]) -> Change:
+def _matching_change(change: Change, rows: Iterable[Row]) -> Change:
     """Find the same change in `rows`, which compare the converted earlier version."""
     section, turn, field, owners = change.place
     others = [row.change for row in rows if row.change and row.place.section == section]
@@ -153,7 +153,8 @@ def _earlier_case(diff: SetDiff, case: DocumentCase, context: SetContext) -> Jso
     old, new = diff.earlier.format, diff.later.format
     if old == new:
         return value
-    if problems := case_problems(value, old):
+    problems = case_problems(value, old)
+    if problems:
         raise EvalSetError(f"The earlier case cannot be converted to {new}: {problems[0].message}.")
     try:
         return convert_case(read_case(value, old), new, context).value
@@ -177,7 +178,7 @@ def _restore_case(
 
 
 def _old_position(transaction: Transaction, diff: SetDiff, old: DocumentCase, key: CaseKey) -> int:
-    """Return the position after the nearest earlier case that has not moved."""
+    """Find the nearest unmoved case that was above this one, and return the position after it."""
     stayed = {
         case.before.key: case.after.key
         for case in diff.cases

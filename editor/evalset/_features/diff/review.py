@@ -48,7 +48,7 @@ class ReviewedSet:
         self.diff: SetDiff | None = None
         self.plan: ConversionPlan | None = None  # if it is compared with its conversion
         self.files: FileVersions | None = None
-        self.from_git: dict[tuple[str, Path], Document] = {}  # a cache for the next review
+        self.git_cache: dict[tuple[str, Path], Document] = {}  # kept for the next review
 
     @property
     def is_same(self) -> bool:
@@ -78,7 +78,8 @@ class ReviewedSet:
                 continue
             if lossy is not None and old.label not in lossy:
                 continue
-            if last := known.get((old.node, new.node)):
+            last = known.get((old.node, new.node))
+            if last:
                 losses = last.losses
             else:
                 losses = case_losses(old.node, new.node, diff.before.format, context)
@@ -107,15 +108,15 @@ def collect_sets(
     still apply.
     """
     last_diffs = {each.path: each.diff for each in last or ()}
-    from_git = last[0].from_git if last else {}
-    history = GitHistory(baseline.revision, from_git)
+    git_cache = last[0].git_cache if last else {}
+    history = GitHistory(baseline.revision, git_cache)
 
     def compare(reviewed: ReviewedSet) -> None:
         document = reviewed.document
         assert document is not None
         if baseline.kind == "git":
             reviewed.diff = last_diffs.get(reviewed.path)
-            reviewed.from_git = from_git
+            reviewed.git_cache = git_cache
             _compare_with_git(reviewed, document, history, folder)
         elif baseline.kind == "saved":
             reviewed.compare(document.saved, document.state)
@@ -136,7 +137,8 @@ def collect_sets(
         history.revision_for(folder)  # An unknown revision is one error, not one for each set.
     sets = list(_sets_on_disk(folder, opened))
     if baseline.kind == "conversion":
-        # A link and its file are one set, to be written once. The first that was found is kept.
+        # A link and its file are one set, which must be written only once.
+        # The list is reversed so that the first of them is the one that is kept.
         by_file = {real_path(each.path or ""): each for each in reversed(sets)}
         sets = list(by_file.values())
     history.current_ids = [each.document.state.header.get("id") for each in sets if each.document]
@@ -162,7 +164,7 @@ def _sets_on_disk(folder: Path, opened: Document | None) -> Iterator[ReviewedSet
             open_path = None  # Another link to the same file shows what is on disk.
             yield ReviewedSet(name, path, opened)
         else:
-            yield ReviewedSet(name, path, document, str(error or ""))
+            yield ReviewedSet(name, path, document, remark=str(error or ""))
 
 
 def _sets_only_in_git(folder: Path, history: GitHistory, found: set[Path]) -> Iterator[ReviewedSet]:
@@ -170,7 +172,7 @@ def _sets_only_in_git(folder: Path, history: GitHistory, found: set[Path]) -> It
     revision, real = history.revision_for(folder), real_path(folder)
     for path, earlier, is_deleted in history.changed_sets(revision, real, found | history.renamed):
         name = path.relative_to(real).as_posix()
-        reviewed = ReviewedSet(name, folder / name, None, "deleted")
+        reviewed = ReviewedSet(name, folder / name, document=None, remark="deleted")
         if is_deleted:
             reviewed.compare(earlier.state, earlier.state.with_cases(()))
         elif not os.path.lexists(path):
@@ -190,13 +192,14 @@ def _compare_with_git(
     if reviewed.path is None:
         raise EvalSetError("this set has no file yet, so git has no version of it")
     try:
-        earlier, reviewed.files, old_path = history.earlier(reviewed.path, document)
+        earlier, files, old_path = history.earlier(reviewed.path, document)
     except NotInRevisionError as error:
         if folder is None:
             raise
         reviewed.remark = "new, untracked" if isinstance(error, UntrackedError) else "new"
         reviewed.compare(document.state.with_cases(()), document.state)
         return
+    reviewed.files = files
     if old_path:
         old_name = os.path.relpath(old_path, real_path(folder or reviewed.path.parent))
         reviewed.remark = f"renamed from {Path(old_name).as_posix()}"

@@ -69,7 +69,7 @@ class SetDiff(NamedTuple):
     earlier: SetVersion
     later: SetVersion
     changed_rows: Sequence[Row]  # in the set's own keys
-    cases: list[CaseDiff]  # in the later order, with a removed case after its old predecessor
+    cases: list[CaseDiff]  # in the later order; a removed case follows the case that it followed
     ignored: set[str]  # across formats: the keys that the SDK drops
     losses: Sequence[Remark] = ()  # in the set's own keys
     files: Sequence[Row] = ()  # changes to evaluator files, and to the set's encoding
@@ -131,10 +131,10 @@ class SetDiff(NamedTuple):
 
 
 def version_of(state: State, document: Document | None = None) -> SetVersion:
-    """`document` supplies the evaluator files, and the form in which the agent takes a chat."""
+    """Describe a set. `document` supplies the evaluator files and the agent's form of a chat."""
     ids = evaluator_ids(state.header)
     if document is None:
-        return SetVersion(state.format, ids, {})
+        return SetVersion(state.format, ids, evaluators={})
     return SetVersion(state.format, ids, document.evaluators, document.workspace.input_form)
 
 

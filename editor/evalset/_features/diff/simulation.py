@@ -35,23 +35,23 @@ def simulation_fields(
         return fields, list(STRATEGY_KEYS)
 
     fields = {}
-    read: list[str] = []
+    used_keys: list[str] = []
 
     def add(name: str, value: Json, path: JsonPath) -> None:
         if not is_blank(value):
             fields[name] = make_field(name, value, path)
 
     if tools.mode != "off" or even_if_off:
-        read += LEGACY_TOOL_KEYS
+        used_keys += LEGACY_TOOL_KEYS
         add("tool simulation", None if tools.mode == "off" else tools.mode, tools.mode_path)
         add("tool instructions", get_at(case, tools.instructions_path), tools.instructions_path)
         add("tools", _tools(comparison, get_at(case, tools.list_path)), tools.list_path)
     instructions = get_at(case, inputs.instructions_path)
     if (inputs.is_on and instructions) or even_if_off:
-        read += LEGACY_INPUT_KEYS
+        used_keys += LEGACY_INPUT_KEYS
         add("input simulation", "llm" if inputs.is_on else None, inputs.switch_path)
         add("input instructions", instructions, inputs.instructions_path)
-    return fields, read
+    return fields, used_keys
 
 
 def _strategy_fields(
@@ -69,21 +69,23 @@ def _strategy_fields(
     names = {"prompt": f"{subject} instructions", "config": f"{subject} behaviors"}
     if subject == "tool":
         names |= {"toolsToSimulate": "tools", "tools_to_simulate": "tools"}
-    prompt_first = sorted(strategy.keys() - {"type"}, key=lambda each: (each != "prompt", each))
-    for inner in prompt_first:
-        name = names.get(inner, f"{subject} {inner}")
+    keys_with_prompt_first = sorted(
+        strategy.keys() - {"type"}, key=lambda each: (each != "prompt", each)
+    )
+    for inner_key in keys_with_prompt_first:
+        name = names.get(inner_key, f"{subject} {inner_key}")
         if name == "tools":
-            value = _tools(comparison, strategy[inner])
+            value = _tools(comparison, strategy[inner_key])
         else:
-            value = _normalized(strategy[inner])
+            value = _normalized(strategy[inner_key])
         if not is_blank(value):
             zone = INPUT if name == "tool behaviors" else DATA  # The agent gets what mocks return.
-            fields[name] = make_field(name, value, (key, inner), zone=zone)
+            fields[name] = make_field(name, value, (key, inner_key), zone=zone)
 
     if subject == "tool" and strategy.get("type") == "llm":
-        for inner in ("prompt", "toolsToSimulate"):  # Either may be empty, but must be there.
-            if get_field(strategy, inner) is None:
-                fields[names[inner]] = make_field(names[inner], MISSING, (key, inner))
+        for inner_key in ("prompt", "toolsToSimulate"):  # Either may be empty, but must be there.
+            if get_field(strategy, inner_key) is None:
+                fields[names[inner_key]] = make_field(names[inner_key], MISSING, (key, inner_key))
     return fields
 
 

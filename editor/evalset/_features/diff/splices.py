@@ -29,6 +29,10 @@ class Splice(NamedTuple):
     raw: JsonObject | None = None  # the message to insert
     opens_exchange: bool = False
 
+    @property
+    def removed_count(self) -> int:
+        return 1 if self.removes else 0
+
 
 Splicer: TypeAlias = Callable[[Splice, Json], Json]  # applies a splice to a case
 
@@ -36,25 +40,25 @@ Splicer: TypeAlias = Callable[[Splice, Json], Json]  # applies a splice to a cas
 def input_splicer(view: CaseView, section: Section, restore_chat: Revert) -> Splicer:
     """Return the function that splices the history or the prompt of this case.
 
-    It uses `restore_chat` if the chat cannot hold one change without the others.
+    If one message cannot be changed on its own, the function uses `restore_chat` instead.
     """
     offset = len(view.history) if section == "prompt" else 0
     if view.input_dialect is OPENAI_MESSAGES:
         return partial(_splice_openai_items, offset, restore_chat)
     if view.input_dialect is not LEGACY_MESSAGES:
-        return partial(splice_lists, [MESSAGES_PATH], offset)
+        return partial(splice_lists, [MESSAGES_PATH], offset=offset)
     if section == "history":
         return partial(_splice_exchanges, view)
     path = (conversation_key(view.raw), "currentUserPrompt")
     return lambda splice, case: put(ABSENT if splice.raw is None else splice.raw, [path], case)
 
 
-def splice_lists(paths: Sequence[JsonPath], offset: int, splice: Splice, case: Json) -> Json:
+def splice_lists(paths: Sequence[JsonPath], splice: Splice, case: Json, offset: int = 0) -> Json:
     """Splice the list at each path. The section starts at `offset` in it."""
     for path in paths:
         messages = list(get_at(case, path) or ())
         at, raw = offset + splice.at, splice.raw
-        del messages[at : at + splice.removes]
+        del messages[at : at + splice.removed_count]
         if raw is not None:
             # An agent keeps only one of two messages with the same id.
             own_id = get_field(raw, "messageId")
@@ -69,9 +73,10 @@ def splice_lists(paths: Sequence[JsonPath], offset: int, splice: Splice, case: J
 def _splice_openai_items(offset: int, restore_chat: Revert, splice: Splice, case: Json) -> Json:
     turns = group_items(get_at(case, MESSAGES_PATH))
     at = offset + splice.at
-    turns[at : at + splice.removes] = [] if splice.raw is None else [splice.raw]
+    turns[at : at + splice.removed_count] = [] if splice.raw is None else [splice.raw]
     items = flatten_turns(turns)
-    # If ids repeat, a result can land on another call. Reverting that would move it back again.
+    # If call ids repeat, the edit can attach a result to another call. Reverting that new change
+    # would only undo this edit, so restore the whole chat.
     if _answered_calls(group_items(items)) != _answered_calls(turns):
         return restore_chat(case)
     return set_at(case, MESSAGES_PATH, items)
@@ -91,7 +96,7 @@ def _splice_exchanges(view: CaseView, splice: Splice, case: Json) -> Json:
     if splice.removes and splice.raw is not None:
         return set_at(case, turns[at].path, splice.raw)
     flat = [(turn.raw, turn.opens_exchange) for turn in turns]
-    end = at + splice.removes
+    end = at + splice.removed_count
     if end < len(turns):  # Only a user message may open the next exchange.
         following = turns[end]
         flat[following.number] = (following.raw, following.message.role == USER)

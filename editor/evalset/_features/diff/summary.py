@@ -45,7 +45,7 @@ class _SummaryEntry(NamedTuple):
     """A case, or the changes outside the cases."""
 
     bullets: list[Block]
-    fold: Callable[[], Folded | None]
+    make_fold: Callable[[], Folded | None]
 
 
 @dataclass
@@ -54,7 +54,7 @@ class _SetSummary:
 
     head: list[Block]
     entries: list[_SummaryEntry]
-    total: int  # of the entries, with those that are never listed
+    total: int  # the number of entries, including those beyond `_CASES_LISTED`
     listed: list[list[Block]] = field(default_factory=list)  # the blocks of each entry that fits
 
     def blocks(self) -> Iterator[Block]:
@@ -101,9 +101,9 @@ def summary_blocks(
 
 
 def _fill(sections: Sequence[_SetSummary], room: int) -> bool:
-    """List entries, and then add their folds, while there is room. Tell whether all of it fits."""
+    """Fill each section's `listed` with entries and then their folds. Return True if all fit."""
     listed = []
-    for section, entry in _entries_in_turns(sections):
+    for section, entry in _interleaved_entries(sections):
         room -= markdown_size(entry.bullets)
         if room < 0:
             return False
@@ -111,7 +111,8 @@ def _fill(sections: Sequence[_SetSummary], room: int) -> bool:
         section.listed.append(blocks)
         listed.append((blocks, entry))
     for blocks, entry in listed:
-        if fold := entry.fold():
+        fold = entry.make_fold()
+        if fold:
             room -= markdown_size([fold])
             if room < 0:
                 return False
@@ -119,7 +120,7 @@ def _fill(sections: Sequence[_SetSummary], room: int) -> bool:
     return all(len(section.listed) == section.total for section in sections)
 
 
-def _entries_in_turns(
+def _interleaved_entries(
     sections: Sequence[_SetSummary],
 ) -> Iterator[tuple[_SetSummary, _SummaryEntry]]:
     """Take one entry from each set in turn, so that a large set leaves room for the others."""
@@ -130,8 +131,8 @@ def _entries_in_turns(
                 yield section, section.entries[index]
 
 
-def _code(text: str, length: int = 120) -> Code:
-    return Code(shorten(text, length))
+def _code(text: str, max_length: int = 120) -> Code:
+    return Code(shorten(text, max_length))
 
 
 def _opening(sets: Sequence[ReviewedSet], baseline: Baseline, accepted: Weakenings) -> list[Block]:
@@ -158,7 +159,7 @@ def _scope_text(sets: Sequence[ReviewedSet]) -> Text:
     why_skipped = ", ".join(sorted(reasons)[:3])
     # The reasons can contain users' text, so they go in a code span.
     start, reason, end = scope_note(why_skipped).partition(why_skipped)
-    return Text([start, _code(reason, 900), end])
+    return Text([start, _code(reason, max_length=900), end])
 
 
 def _accepted_blocks(accepted: Weakenings) -> Iterator[Block]:
@@ -168,14 +169,14 @@ def _accepted_blocks(accepted: Weakenings) -> Iterator[Block]:
     for kind, group in accepted.items():
         yield Bullet([Strong(kind.headline(len(group)))])
         for each in group[:_ACCEPTED_LISTED]:
-            pieces: list[str] = [_code(each.name, 60)]
+            pieces: list[str] = [_code(each.name, max_length=60)]
             if each.set not in ("", each.name):
-                pieces += [" in ", _code(each.set, 80)]
+                pieces += [" in ", _code(each.set, max_length=80)]
             if each.detail:
                 pieces += [": ", _code(each.detail)]
-            yield Bullet(pieces, 1)
+            yield Bullet(pieces, depth=1)
         if len(group) > _ACCEPTED_LISTED:
-            yield Bullet([f"and {len(group) - _ACCEPTED_LISTED:,} more"], 1)
+            yield Bullet([f"and {len(group) - _ACCEPTED_LISTED:,} more"], depth=1)
     yield Heading(3, "All differences")
 
 
@@ -183,7 +184,7 @@ def _section(reviewed: ReviewedSet) -> _SetSummary:
     heading = Heading(3, _code(reviewed.name))
     diff = reviewed.diff
     if diff is None:
-        reason = Text(["Not compared: ", _code(reviewed.remark, 300)])
+        reason = Text(["Not compared: ", _code(reviewed.remark, max_length=300)])
         return _SetSummary([heading, reason], entries=[], total=0)
     entries = []
     if diff.files:
@@ -212,7 +213,7 @@ def _case_entry(diff: SetDiff, case: CaseDiff) -> _SummaryEntry:
 def _set_verdict(reviewed: ReviewedSet, diff: SetDiff) -> Text:
     pieces = []
     if reviewed.remark:
-        words, _, old_name = reviewed.remark.partition(" from ")
+        words, _, old_name = reviewed.remark.partition(" from ")  # as in "renamed from NAME"
         pieces.append(words.capitalize())
         if old_name:
             pieces += [" from ", _code(old_name)]
@@ -230,11 +231,11 @@ def _set_verdict(reviewed: ReviewedSet, diff: SetDiff) -> Text:
 
 def _change_bullets(rows: Sequence[Row], losses: Sequence[Remark]) -> list[Bullet]:
     points = [[f"{row.change.kind}: ", _code(str(row.place))] for row in rows if row.change]
-    points += [["lost: ", _code(loss_text(loss), 200)] for loss in losses]
+    points += [["lost: ", _code(loss_text(loss), max_length=200)] for loss in losses]
     more = len(points) - _CHANGES_LISTED
     if more > 0:
         points[_CHANGES_LISTED:] = [[f"and {more:,} more"]]
-    return [Bullet(point, 1) for point in points]
+    return [Bullet(point, depth=1) for point in points]
 
 
 def _case_fold(diff: SetDiff, case: CaseDiff) -> Folded | None:
@@ -281,5 +282,5 @@ def _fold(title: str, language: str, lines: list[str]) -> Folded | None:
 
 def _lines_that_fit(lines: Sequence[str]) -> int:
     """Count the first lines that fit in half of a fold."""
-    sizes = accumulate(len(line) + 4 for line in lines)
+    sizes = accumulate(len(line) + 4 for line in lines)  # 4 for the indent and a CRLF
     return sum(size <= _ROOM_FOR_A_FOLD // 2 for size in sizes)

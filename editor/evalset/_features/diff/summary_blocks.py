@@ -57,6 +57,7 @@ def to_markdown(blocks: Iterable[Block]) -> str:
 
 def markdown_size(blocks: Iterable[Block]) -> int:
     """Return the most characters that the blocks add to a text, even with CRLF line endings."""
+    # Each line break may gain a CR, and up to two CRLFs separate a block from the next.
     return sum(len(text) + text.count("\n") + 4 for text in map(_markdown, blocks))
 
 

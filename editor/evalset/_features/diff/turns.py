@@ -26,6 +26,9 @@ from evalset._model.openai_messages import OPENAI_MESSAGES
 from evalset._model.stamps import fresh_stamps
 
 _ROLES = (USER, AGENT)
+_COMPARED_LENGTH = 2000  # Turns are paired by this many of their first characters.
+_LEAST_SIMILARITY = 0.1  # It is above 0, so that two with nothing in common can still be a pair.
+_SAME_NAME_BONUS = 2  # An item's name matters more than any other of its fields.
 _ITEMS: dict[ItemKind, str] = {"attachment": "attachment", "call": "tool call"}
 
 
@@ -75,6 +78,7 @@ def compare_turns(
             later = None if new is None else news[new]
             splice = Splice(pair.position, removes=later is not None)
             revert = _turn_revert(earlier, splice, dialect, splicer)
+            # A removed turn has no path, so the nearest later turn gives it.
             path = after[min(pair.position, len(after) - 1)].path if after else None
             _differ(comparison, here, _whole_turn(earlier), _whole_turn(later), path, revert)
         elif old_keys[old] != new_keys[new]:
@@ -88,7 +92,7 @@ def _turn_similarity(before: Sequence[Turn], after: Sequence[Turn]) -> Similarit
 
     @cache
     def words(text: str) -> set[str]:
-        return set(split_words(text[:2000])) - {" "}
+        return set(split_words(text[:_COMPARED_LENGTH])) - {" "}
 
     def terms(message: ChatMessage) -> set[str]:
         return words(message.text) | {call.name for call in message.calls}
@@ -98,7 +102,9 @@ def _turn_similarity(before: Sequence[Turn], after: Sequence[Turn]) -> Similarit
         if old_message.role != new_message.role:
             return 0
         old_terms, new_terms = terms(old_message), terms(new_message)
-        return 0.1 + len(old_terms & new_terms) / (len(old_terms | new_terms) or 1)
+        all_terms = old_terms | new_terms
+        shared_part = len(old_terms & new_terms) / len(all_terms) if all_terms else 0
+        return _LEAST_SIMILARITY + shared_part
 
     return similarity
 
@@ -142,6 +148,7 @@ def _whole(fields: Fields | None) -> _WholeValue:
     if fields is None:
         return _WholeValue([], ABSENT)
     entries = [field.entry for field in fields.values()]
+    # The names of extras are in quotes, which JSON output does not need.
     value = {name.strip('"'): field.entry.value for name, field in fields.items()}
     return _WholeValue(entries, value)
 
@@ -202,7 +209,7 @@ class _TurnPair:
         if not joined:
             text_numbers = {text_name(number): number for number in range(len(old_texts))}
 
-        def revert(name: str, paths: tuple[JsonPath, ...]) -> Revert:
+        def make_revert(name: str, paths: tuple[JsonPath, ...]) -> Revert:
             if name not in text_numbers:
                 return self._in_case(partial(restore_branches, self._old_raw, paths))
             number = text_numbers[name]
@@ -212,7 +219,7 @@ class _TurnPair:
 
         old_fields = self._old.own_fields(joined=joined)
         new_fields = self._new.own_fields(joined=joined)
-        self._comparison.compare(self._place, old_fields, new_fields, revert, turn.path)
+        self._comparison.compare(self._place, old_fields, new_fields, make_revert, base=turn.path)
 
     def _compare_items(self, kind: ItemKind) -> None:
         """Pair the attachments or the tool calls, and compare them."""
@@ -223,7 +230,8 @@ class _TurnPair:
 
         def similarity(old: int, new: int) -> float:
             same_name = olds[old]["name"].entry == news[new]["name"].entry
-            return (2.1 if same_name else 0.1) + len(old_keys[old] & new_keys[new])
+            bonus = _SAME_NAME_BONUS if same_name else 0
+            return _LEAST_SIMILARITY + bonus + len(old_keys[old] & new_keys[new])
 
         # A slot is an item's index in the message's list, which can hold other things too.
         turn = self._new.turn
@@ -238,7 +246,7 @@ class _TurnPair:
             else:
                 slot = len(turn.raw.get(key) or ())
             path = turn.path_of((key, slot))
-            # This is empty also if the later format cannot store the earlier item.
+            # The slice is empty if the later format cannot store the earlier item.
             restored = [] if old is None else old_items[old : old + 1]
             if old is None or new is None:
                 revert = self._in_case(partial(_splice_items, key, slot, new is not None, restored))
@@ -274,4 +282,5 @@ def _splice_items(
     key: str, slot: int, removes: bool, added: list[Json], raw: JsonObject
 ) -> JsonObject:
     items = raw.get(key) or []
-    return {**raw, key: [*items[:slot], *added, *items[slot + removes :]]}
+    end = slot + 1 if removes else slot
+    return {**raw, key: [*items[:slot], *added, *items[end:]]}

@@ -23,8 +23,8 @@ def accepted_verdict(accepted: Weakenings) -> list[ReviewFinding]:
     for kind, group in accepted.items():
         names = short_list((quoted(each.name, 30) for each in group), 2)
         text = f"{kind.headline(len(group))}: {names}."
-        is_grave = kind in (WeakeningKind.UNREADABLE, WeakeningKind.NOW_FAILING)
-        findings.append(ReviewFinding("error" if is_grave else "warning", text))
+        is_serious = kind in (WeakeningKind.UNREADABLE, WeakeningKind.NOW_FAILING)
+        findings.append(ReviewFinding("error" if is_serious else "warning", text))
     return findings
 
 
@@ -71,7 +71,8 @@ def _same_text(cases: str, count: int, target: Format) -> str:
 
 
 def _failures(sets: Sequence[ReviewedSet]) -> Iterator[ReviewFinding]:
-    if failed := [each.name for each in sets if each.plan is None]:
+    failed = [each.name for each in sets if each.plan is None]
+    if failed:
         amount = pluralize(len(failed), "set")
         yield ReviewFinding("error", f"{amount} cannot be converted: {short_list(failed, 1)}.")
 
@@ -93,6 +94,7 @@ def _differences(diffs: Sequence[SetDiff], target: Format) -> Iterator[ReviewFin
 def _losses(
     plans: Sequence[ConversionPlan], diffs: Sequence[SetDiff], target: Format
 ) -> Iterator[ReviewFinding]:
+    # The plans and the comparisons both find losses, mostly the same ones. Use the larger count.
     planned = list(chain.from_iterable(plan.conversion.losses for plan in plans))
     compared = 0
     for diff in diffs:

@@ -1,6 +1,6 @@
 """What a change accepts: the ways in which the tests ask less of the agent than before.
 
-This module finds those that the sets show. The gate adds those that a baseline shows.
+This module finds them by comparing the sets. The gate finds more by comparing baseline scores.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -64,7 +64,7 @@ def all_weakenings(
     return {kind: group for kind, group in groups.items() if group}
 
 
-class _PlacedCase(NamedTuple):
+class _CaseInSet(NamedTuple):
     case: DocumentCase
     set: str
     version: SetVersion
@@ -89,8 +89,8 @@ def _set_weakenings(sets: Sequence[ReviewedSet]) -> Iterator[Weakening]:
             yield Weakening(WeakeningKind.DETACHED_EVALUATOR, id, reviewed.name)
         edited_evaluators |= _edited_evaluators(diff)
         for case in diff.differing:
-            old = _PlacedCase(case.before or case.case, reviewed.name, diff.earlier)
-            new = _PlacedCase(case.after or case.case, reviewed.name, diff.later)
+            old = _CaseInSet(case.before or case.case, reviewed.name, diff.earlier)
+            new = _CaseInSet(case.after or case.case, reviewed.name, diff.later)
             if case.after is None:
                 removed.append(old)
             elif case.before is None:
@@ -115,11 +115,12 @@ def _set_weakenings(sets: Sequence[ReviewedSet]) -> Iterator[Weakening]:
 
 def _edited_evaluators(diff: SetDiff) -> set[str]:
     """Return the changed evaluators that both versions of the set use."""
-    return diff.changed_evaluators & {*diff.earlier.evaluator_ids} & {*diff.later.evaluator_ids}
+    in_both = set(diff.earlier.evaluator_ids) & set(diff.later.evaluator_ids)
+    return diff.changed_evaluators & in_both
 
 
 def _case_weakenings(
-    old: _PlacedCase, new: _PlacedCase, rows: Sequence[Row], detached: Sequence[str]
+    old: _CaseInSet, new: _CaseInSet, rows: Sequence[Row], detached: Sequence[str]
 ) -> Iterator[Weakening]:
     """List every edit of an expectation, because only a person can tell whether it is looser."""
     before, now = old.evaluators, new.evaluators

@@ -20,7 +20,7 @@ class CaseVersions(NamedTuple):
         return self.base is not None and (self.ours is None or self.theirs is None)
 
     @property
-    def latest(self) -> DocumentCase:
+    def id_source(self) -> DocumentCase:
         """The version whose id the merged case gets."""
         if self.ours is None:
             assert self.theirs is not None
@@ -56,12 +56,12 @@ def shared_ids(cases: Sequence[CaseVersions]) -> Iterator[tuple[DocumentCase, Do
     """Yield the pairs of cases that have the same id after the merge, but not on either side."""
     first_with_id: dict[str, CaseVersions] = {}
     for case in cases:
-        id = loaded_id(case.latest.id)
+        id = loaded_id(case.id_source.id)
         first = first_with_id.setdefault(id, case)
         is_shared_in_ours = _has_id(case.ours, id) and _has_id(first.ours, id)
         is_shared_in_theirs = _has_id(case.theirs, id) and _has_id(first.theirs, id)
         if not is_shared_in_ours and not is_shared_in_theirs:
-            yield case.latest, first.latest
+            yield case.id_source, first.id_source
 
 
 def _has_id(case: DocumentCase | None, id: str) -> bool:

@@ -52,10 +52,11 @@ class CopyMaker:
             self._taken.update((case.id.lower(), case.name))
 
     def copy(self, case: Json, label: str) -> JsonObject:
+        """Return the case with a new id, and the name "LABEL (theirs)"."""
         if not isinstance(case, dict):
             return self.wrap({"case": case}, label)
         name = self._take_first_free(f"{numbered} (theirs)" for numbered in numbered_names(label))
-        id = self._take_first_free(derived_stamps(id_stem(name), 0, "").ids)
+        id = self._take_first_free(derived_stamps(id_stem(name), position=0, date="").ids)
         return {**case, "id": id, "name": name}
 
     def wrap(self, contents: JsonObject, label: str) -> JsonObject:

@@ -1,7 +1,8 @@
 """Applies one side's attaching and detaching of evaluators to the other side's v1 cases.
 
-v1 stores a copy of each expectation for every evaluator. Merged key by key, a new copy would
-miss the other side's edit, and two removals could together remove the last copy.
+v1 stores a copy of each expectation for every evaluator, so merging key by key is not enough.
+A copy that one side added would miss the other side's edit. And if each side removed a different
+copy, no copy might be left.
 
 In this module, `versions` holds a case's base, ours and theirs, in that order.
 """
@@ -30,15 +31,20 @@ from evalset._model.keys import LEGACY_CRITERIA
 _SAMPLE_SIZE = 100
 _BASE, _OURS, _THEIRS = range(3)  # positions in `versions`
 
-# These evaluators stand in for one whose file is unknown.
-_LEGACY = Evaluator("", Path(), {})
+
+def _placeholder(raw: JsonObject) -> Evaluator:
+    """Make an evaluator to use in place of one whose file is unknown."""
+    return Evaluator(id="", path=Path(), raw=raw)
+
+
+_LEGACY = _placeholder({})
 _BY_CRITERION = {
-    kind.criterion.key: Evaluator("", Path(), {"version": "1.0", "evaluatorTypeId": kind.id})
+    kind.criterion.key: _placeholder({"version": "1.0", "evaluatorTypeId": kind.id})
     for kind in V1_KINDS.values()
 }
-_KEY_FACTS = Evaluator("", Path(), {"version": "1.0", "evaluatorSchema": f"file://:{KEY_FACTS.id}"})
-_WITH_DEFAULT = Evaluator(
-    "", Path(), {"version": "1.0", "evaluatorConfig": {"defaultEvaluationCriteria": {"any": 1}}}
+_KEY_FACTS = _placeholder({"version": "1.0", "evaluatorSchema": f"file://:{KEY_FACTS.id}"})
+_WITH_DEFAULT = _placeholder(
+    {"version": "1.0", "evaluatorConfig": {"defaultEvaluationCriteria": {"any": 1}}}
 )
 
 
@@ -138,7 +144,7 @@ def without_entries(case: Json, ids: list[str], attached: list[str]) -> Json:
     The only copy of an expectation moves to the case itself, or stays if it cannot move.
     """
     # The removed evaluators count as attached, so that at most one of equal copies stays.
-    context = SetContext("", "", [*attached, *ids], {})
+    context = _context([*attached, *ids])
     for id in ids:
         if id in CaseCriteria(case).entries:
             case = without_criteria(case, id, context) or case
@@ -159,11 +165,12 @@ def _missing_copies(versions: Sequence[Json], key: str) -> Iterator[tuple[JsonPa
             is_new = owner not in base and owner not in base_entries
             if not is_new or (owner == CASE_ITSELF and is_blank(copy.value)):
                 continue
+            # The sources are the older copies that the new one may have been made from.
             sources = [id for id in base if equal(side.get(id, base[id]).value, copy.value)]
             if not sources:
                 continue
             original = base[sources[0]].value
-            # If the other side removed the source, an equal copy or a new one has its edit.
+            # If the other side removed the source, look for its edit in equal copies and new ones.
             sources += [id for id in base if equal(base[id].value, original)]
             sources += [id for id in other if id not in base]
             other_values = [other[id].value for id in sources if id in other]
@@ -185,7 +192,7 @@ def _missing_tool_criteria(versions: Sequence[Json]) -> Iterator[tuple[JsonPath,
     for id, key in product(sorted(added), DERIVED_KEYS):
         if all(get_at(version.entries, (id, key)) is None for version in criteria):
             continue
-        derived = [_implied(case, _BY_CRITERION[key], []) for case in versions]
+        derived = [_implied(case, _BY_CRITERION[key], attached=[]) for case in versions]
         stored = [
             version.entries.get(id, entry) for version, entry in zip(criteria, derived, strict=True)
         ]
@@ -201,8 +208,13 @@ def _copies(case: Json, key: str) -> dict[str, Copy]:
 
 def _implied(case: JsonObject, evaluator: Evaluator, attached: list[str]) -> Json:
     """Return the criteria that attaching the evaluator would give the case, or ABSENT."""
-    found = implied_criteria(case, evaluator, SetContext("", "", attached, {}))
+    found = implied_criteria(case, evaluator, _context(attached))
     return found.value if found else ABSENT
+
+
+def _context(attached: list[str]) -> SetContext:
+    """Describe a set of which only the ids of the evaluators are known."""
+    return SetContext(set_id="", file_name="", evaluator_ids=attached, evaluators={})
 
 
 # Key facts
@@ -255,7 +267,7 @@ def _merge_facts(base: list[Fact], ours: list[Fact], theirs: list[Fact]) -> list
 
 
 def _with_facts_following_edit(id: str, attaching: Json, base: Json, editing: Json) -> Json:
-    """Update the facts of the side that attached Key facts for the other's edit of the answer."""
+    """Update the facts that one side attached, to match the answer that the other side edited."""
     path, entry = CaseCriteria(attaching).path(id), CaseCriteria(attaching).entries[id]
     before, after = set_at(base, path, entry), set_at(editing, path, entry)
     followed = with_synced_facts(before, after, partial(read_case, format="v1"))

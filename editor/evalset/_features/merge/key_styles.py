@@ -49,7 +49,7 @@ def unify_key_styles(*versions: Json) -> list[Json]:
     for parent, keys in _KEYS_BY_PARENT.items():
         groups: dict[JsonPath, list[JsonPath]] = {}
         for path in _object_paths(unified, parent):
-            # Each evaluator's criteria have their own spelling.
+            # Each evaluator's criteria have their own spelling, so group them by evaluator id.
             group = path[2:] if parent == CRITERIA_KEY else ()
             groups.setdefault(group, []).append(path)
         for paths in groups.values():
@@ -62,8 +62,8 @@ def unify_key_styles(*versions: Json) -> list[Json]:
 def _unify_null_models(versions: list[Json], strategy_key: str) -> list[Json]:
     """Add `"model": null` to all versions if a side added it, as the SDK does for no model."""
     paths = list(_object_paths(versions, strategy_key))
-    with_null = [path[0] for path in paths if get_at(versions, (*path, "model"), ABSENT) is None]
-    base_has_null = 0 in with_null
+    with_null = [path for path in paths if get_at(versions, (*path, "model"), ABSENT) is None]
+    base_has_null = any(path[0] == 0 for path in with_null)  # The base is at position 0.
     if not with_null or base_has_null:
         return versions
     for path in paths:
@@ -92,7 +92,10 @@ def _object_paths(versions: list[JsonObject], parent: str | None) -> Iterator[Js
 
 
 def _unify_keys(versions: list[Json], paths: list[JsonPath], keys: tuple[str, ...]) -> list[Json]:
-    """Where the objects spell a key in two ways, use the way that differs from the first one's."""
+    """Where the objects spell a key in two ways, give them all the newer spelling.
+
+    The first object is usually the base's, so its spelling counts as the older one.
+    """
     objects = [get_at(versions, path) for path in paths]
     for key in keys:
         alias = "behaviors" if key == "config" else snake_case(key)

@@ -36,7 +36,7 @@ def interleave(
         their_new = their_alignment.added.get(position, ())
         we_added = [ours[index] for index in our_new]
         they_added = [theirs[index] for index in their_new]
-        merged += [Origin(None, index, None) for index in our_new]
+        merged += [Origin(base=None, ours=index, theirs=None) for index in our_new]
         if we_added and they_added:
             if we_added != they_added:
                 return None
@@ -45,7 +45,7 @@ def interleave(
             is_between_items = 0 < position < len(base)
             if is_between_items and position - 1 not in other_kept and position not in other_kept:
                 return None  # One side inserted into a range that the other side removed.
-            merged += [Origin(None, None, index) for index in their_new]
+            merged += [Origin(base=None, ours=None, theirs=index) for index in their_new]
             added_by_one.update(we_added, they_added)
         if position == len(base):
             break
@@ -83,7 +83,7 @@ def _align(base: Sequence[str], side: Sequence[str]) -> Alignment:
     head, tail = common_affixes(base, side)
     old, new = base[head : len(base) - tail], side[head : len(side) - tail]
     if len(old) == len(new) and not _has_shifted(old, new):
-        return Alignment({position: position for position in range(len(base))}, {})
+        return Alignment(kept={position: position for position in range(len(base))}, added={})
     kept = {position: position for position in range(head)}
     for from_end in range(1, tail + 1):
         kept[len(base) - from_end] = len(side) - from_end
@@ -113,7 +113,8 @@ Name = TypeVar("Name", bound=Hashable)
 def merge_order(base: Sequence[Name], ours: Sequence[Name], theirs: Sequence[Name]) -> list[Name]:
     """Order the names of both sides, with both sides' additions and moves. Ours go first.
 
-    An anchor is a name that neither side moved. What they placed stays after the same anchor.
+    An anchor is a name that neither side moved. A name that their side added or moved goes after
+    the same anchor as in their version.
     """
     our_unmoved, their_unmoved = _unmoved(base, ours), _unmoved(base, theirs)
     anchors = our_unmoved & their_unmoved

@@ -39,7 +39,7 @@ class MergeVersion(NamedTuple):
 
 
 class MergeSide:
-    """The base, ours or theirs, read in the format of the result, which `target` has."""
+    """The base, ours or theirs, converted to the format of `target`, as the result will be."""
 
     def __init__(self, state: State, target: State) -> None:
         self.state = state
@@ -48,18 +48,18 @@ class MergeSide:
         self._target = target.format
         set_id = str(target.header.get("id"))
         file_name = str(get_field(target.header, "fileName", ""))
-        self._context = SetContext(set_id, file_name, self.evaluators, {})
+        self._context = SetContext(set_id, file_name, self.evaluators, evaluators={})
         header, losses = convert_header(state.header, target.format, self._context)
         self.header = MergeVersion(state.header, header, losses)
 
     def case(self, case: DocumentCase) -> MergeVersion:
         value, source = case.node.peek(), self.state.format
         if not self.is_converted:
-            return MergeVersion(value, value, [])
+            return MergeVersion(value, value, losses=[])
         try:
             converted = convert_case(read_case(value, source), self._target, self._context)
         except UnreadableError as error:
-            return MergeVersion(value, value, [Remark((), str(error))], is_usable=False)
+            return MergeVersion(value, value, losses=[Remark((), str(error))], is_usable=False)
         return MergeVersion(value, converted.value, converted.losses + case_problems(value, source))
 
 

@@ -125,7 +125,7 @@ class _SetMerger:
         base = self._base.case(case.base) if self._base and case.base else None
         ours = self._ours.case(case.ours) if case.ours else None
         theirs = self._theirs.case(case.theirs) if case.theirs else None
-        label = (case.ours or case.latest).label
+        label = (case.ours or case.id_source).label
         present = [version for version in (ours, theirs) if version]
 
         if not all(version.is_usable for version in present):
@@ -176,6 +176,7 @@ class _SetMerger:
             conflicts = [()]  # The empty path stands for the whole case.
             cause = _REPLACED
 
+        # Only a mix of both sides' messages can repeat an id, so an unmixed version stays as it is.
         is_kept_whole = conflicts and (base is None or equal(kept, our_value, CASE))
         if is_kept_whole or kept is our_value:
             kept = our_value
@@ -196,7 +197,8 @@ class _SetMerger:
         if not SET_TRAITS[self._format].has_criteria:
             return merge_values(base, ours, theirs)
         merged = merge_values(*align_criteria((base, ours, theirs), self._evaluators))
-        # One side made the case skip an evaluator, whose criteria are now the only copy.
+        # It is a conflict if one side removed an evaluator's criteria, but they are still needed:
+        # they hold the only copy of an expectation, or the other side edited them.
         criteria = CaseCriteria(merged.ours)
         removed = removed_entries(base, ours, theirs)
         needed = [id for id in removed if id in criteria.running_evaluators(self._evaluators)]
@@ -324,7 +326,10 @@ def _changed_fields(base: Json, changed: Json) -> list[JsonPath]:
 
 
 def _with_merged_evaluators(merged: JsonObject, *versions: JsonObject) -> JsonObject:
-    """Update `evaluatorConfigs`, which overrides the refs in v1, if a side changed only refs."""
+    """Make `evaluatorConfigs` list the merged evaluators.
+
+    In v1 it overrides `evaluatorRefs`, so it would hide a change that a side made only to the refs.
+    """
     configs = get_field(merged, "evaluatorConfigs")
     reads_configs = SET_TRAITS[format_of(merged)].has_evaluator_configs
     if not reads_configs or not configs or not isinstance(configs, list):
@@ -348,7 +353,7 @@ def _with_distinct_ids(case: Json) -> Json:
     places = list(_ids_in_messages(messages))
     taken = {id for _, id in places}
     stem = id_stem(f"merged {case_id(case)}")
-    derived_ids = (next(derived_stamps(stem, position, "").ids) for position in count())
+    derived_ids = (next(derived_stamps(stem, position, date="").ids) for position in count())
     free_ids = (id for id in derived_ids if id not in taken)
     seen = set()
     for path, id in places:

@@ -30,23 +30,24 @@ class Merged(NamedTuple):
 
 
 def merge_values(base: Json, ours: Json, theirs: Json) -> Merged:
-    merger = _Merger(we_win=True)
-    value = merger.merge(base, ours, theirs, (), CASE)
+    merger = _Merger(prefer_ours=True)
+    value = merger.merge(base, ours, theirs, path=(), zone=CASE)
     if not merger.conflicts:
-        return Merged(value, value, [])
-    other = _Merger(we_win=False).merge(base, ours, theirs, (), CASE)
+        return Merged(value, value, conflicts=[])
+    other = _Merger(prefer_ours=False).merge(base, ours, theirs, path=(), zone=CASE)
     return Merged(value, other, merger.conflicts)
 
 
 class _Merger:
-    """Merges values, and gives one side the win in every conflict."""
+    """Merges values. In every conflict it takes the value of the same side."""
 
-    def __init__(self, *, we_win: bool) -> None:
+    def __init__(self, *, prefer_ours: bool) -> None:
         self.conflicts: list[JsonPath] = []
-        self._we_win = we_win
+        self._prefer_ours = prefer_ours
 
     def merge(self, base: Json, ours: Json, theirs: Json, path: JsonPath, zone: Zone) -> Json:
-        # A change on one side is always taken. The zone only decides between two changes.
+        # If only one side changed the value, take that change, however small it is.
+        # The zone, which says what differences to ignore, matters only if both changed it.
         if equal(base, theirs, EXACT) or equal(ours, theirs, EXACT):
             return ours
         if equal(base, ours, EXACT):
@@ -60,15 +61,15 @@ class _Merger:
             if merged is not None:
                 return merged
 
-        base_meaning = _meaning(base, zone)
-        our_meaning = _meaning(ours, zone)
-        their_meaning = _meaning(theirs, zone)
+        base_meaning = _fingerprint_or_none(base, zone)
+        our_meaning = _fingerprint_or_none(ours, zone)
+        their_meaning = _fingerprint_or_none(theirs, zone)
         if their_meaning in (base_meaning, our_meaning):
             return ours
         if our_meaning == base_meaning:
             return theirs
         self.conflicts.append(path)
-        return ours if self._we_win else theirs
+        return ours if self._prefer_ours else theirs
 
     def _merge_objects(
         self, base: JsonObject, ours: JsonObject, theirs: JsonObject, path: JsonPath, zone: Zone
@@ -141,7 +142,7 @@ class _Merger:
         return merged
 
 
-def _meaning(value: Json, zone: Zone) -> str | None:
+def _fingerprint_or_none(value: Json, zone: Zone) -> str | None:
     return None if value is ABSENT else fingerprint(value, zone)
 
 
