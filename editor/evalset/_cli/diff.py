@@ -94,7 +94,7 @@ def _open_versions(
     from evalset._features.diff.history import GitHistory
 
     after = open_set(first)
-    before, files, old_path = GitHistory(str(revision), known={}).earlier(Path(first), after)
+    before, files, old_path = GitHistory(str(revision), cached_sets={}).earlier(Path(first), after)
     if old_path:
         print_message(f"note: in {revision}, this file is {old_path}")
     return before, after, files
