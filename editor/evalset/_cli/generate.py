@@ -34,8 +34,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--count",
         metavar="N",
         type=_parse_count_flag,
-        help=f"how many cases, up to {MAX_COUNT}; by default, enough to reach 30, "
-        "or 5 more if the set has 30, or 4 with --like",
+        help=f"how many cases, up to {MAX_COUNT}; the default fills the set up to 30 cases "
+        "(5 are added to a set that has 30 already, and 4 with --like)",
     )
     parser.add_argument(
         "--about", metavar="TEXT", default="", help="what the cases should cover, in your own words"
@@ -136,7 +136,7 @@ def _save_drafts(batch: GenerationBatch, opened: Document, path: Path) -> None:
         added = f"{len(drafts)} of {added}"
     print_message(
         f"{path}: added {added}; it has {len(document.cases):,} now. "
-        "A model wrote what they expect, so review them."
+        "A model wrote the expected answers, so review them."
     )
 
 

@@ -20,8 +20,8 @@ def call_text(call: Call, separator: str = "  ") -> str:
     return call.name + separator + arguments_text(call)
 
 
-def signed_call_text(call: Call, separator: str = "  ") -> str:
-    """Return `call_text` after the sign of a call, for a place that also shows other text."""
+def call_text_with_symbol(call: Call, separator: str = "  ") -> str:
+    """Return `call_text` after the symbol of a call, for a place that also shows other text."""
     return CALL_SIGN + call_text(call, separator)
 
 

@@ -33,7 +33,7 @@ class Zone(NamedTuple):
     kind: Literal["top", "plain", "message", "data"]
     is_input: bool = False  # The agent receives the value, so 10 and 10.0 are different.
 
-    def inside(self, value: Json) -> "Zone":
+    def for_keys_of(self, value: Json) -> "Zone":
         """Return the zone for the keys of `value`, which is in this zone."""
         # Only inputs have "message" zones. In an expected message, a null key or an id counts,
         # because it fails an exact match.
@@ -41,7 +41,7 @@ class Zone(NamedTuple):
         is_message = can_be_message and ("contentParts" in value or "content_parts" in value)
         return Zone("message", is_input=True) if is_message else self
 
-    def below(self, key: str) -> "Zone":
+    def for_value_at(self, key: str) -> "Zone":
         """Return the zone of the value that an object in this zone has under `key`."""
         if self.kind == "top":
             return EXACT if key in _MOCK_KEYS else Zone("plain", is_input=key in _INPUT_KEYS)
@@ -56,13 +56,16 @@ class Zone(NamedTuple):
         return self.kind == "message" and key in GENERATED_KEYS
 
     def ignores_blank(self, key: str) -> bool:
-        """Whether null or empty is the same as absent. A tool's result of "" or [] is not."""
+        """Whether a null or empty value under this key is the same as no key at all.
+
+        It is not the same for the user's data: a tool can really return "" or [].
+        """
         return self.kind == "message" and key not in _DATA_KEYS
 
 
 CASE = Zone("top")
 PLAIN = Zone("plain")
-MESSAGE = Zone("message")
+MESSAGE = Zone("message")  # for a caller that has a message by itself, outside a case
 DATA = Zone("data")
 EXACT = Zone("data", is_input=True)  # Every difference that a program can see counts.
 
@@ -76,7 +79,7 @@ def canonical(value: Json, zone: Zone = DATA, *, without_blanks: bool = False) -
         return int(value) if is_whole and not zone.is_input else float(value)
     if not isinstance(value, dict):
         return value
-    zone = zone.inside(value)
+    zone = zone.for_keys_of(value)
     drops_blanks = without_blanks and zone.kind != "data"
     kept = {}
     for key in sorted(value):
@@ -84,7 +87,7 @@ def canonical(value: Json, zone: Zone = DATA, *, without_blanks: bool = False) -
             continue
         if is_blank(value[key]) and (drops_blanks or zone.ignores_blank(key)):
             continue
-        kept[key] = canonical(value[key], zone.below(key), without_blanks=without_blanks)
+        kept[key] = canonical(value[key], zone.for_value_at(key), without_blanks=without_blanks)
     return kept
 
 
@@ -136,7 +139,7 @@ def without_generated(value: Json, zone: Zone = MESSAGE) -> Json:
     if not isinstance(value, dict) or zone.kind == "data":
         return value
     kept = (key for key in value if not zone.is_generated(key))
-    return {key: without_generated(value[key], zone.below(key)) for key in kept}
+    return {key: without_generated(value[key], zone.for_value_at(key)) for key in kept}
 
 
 def with_spelling_of(old: Json, new: Json) -> Json:

@@ -31,7 +31,7 @@ COUNT = "toolCallsCount"
 TOOL_OUTPUTS = "toolOutputs"
 
 # The settings form uses this name for the one text in `defaultEvaluationCriteria`.
-DEFAULT = "default"
+DEFAULT_CRITERIA_SETTING = "default"
 
 
 class Criterion(NamedTuple):
@@ -137,7 +137,7 @@ def _v1_trajectory_judge(type_id: str, title: str, about: str = "") -> Evaluator
         title,
         about,
         _BEHAVIOR,
-        settings=("model", "prompt", DEFAULT),
+        settings=("model", "prompt", DEFAULT_CRITERIA_SETTING),
         other_settings=("temperature", "maxTokens"),
         judge_prompt=_TRAJECTORY_PROMPT,
     )
@@ -159,7 +159,7 @@ KINDS = (
         title="Contains",
         about="the output contains a text",
         criterion=_SEARCH_TEXT,
-        settings=(*_TEXT_SETTINGS, DEFAULT),
+        settings=(*_TEXT_SETTINGS, DEFAULT_CRITERIA_SETTING),
         other_settings=_LINE_SETTINGS,
     ),
     EvaluatorKind(
@@ -312,7 +312,7 @@ SETTINGS: dict[str, JsonObject] = {
     },
     "model": {"type": "string", "description": "The model that judges."},
     "prompt": {"type": "string"},
-    DEFAULT: {
+    DEFAULT_CRITERIA_SETTING: {
         "type": "string",
         "description": "Used for cases that have no criteria of their own.",
     },

@@ -42,7 +42,7 @@ class EvaluatorTraits(NamedTuple):
     # The file does not load without `createdAt` and `updatedAt`.
     needs_timestamps: bool
     # A case's criteria must have both the expected output and the expected behaviour.
-    needs_both_criteria: bool
+    needs_output_and_behavior: bool
     # The expected behaviour is taken from the case itself, whatever the criteria say.
     reads_behavior_from_case: bool
     # A judge without a prompt uses UiPath's.
@@ -84,7 +84,7 @@ EVALUATOR_TRAITS: dict[Format, EvaluatorTraits] = {
         has_config=False,
         allows_own_code=False,
         needs_timestamps=True,
-        needs_both_criteria=True,
+        needs_output_and_behavior=True,
         reads_behavior_from_case=True,
         has_default_prompt=False,
         allows_agent_model=True,
@@ -97,7 +97,7 @@ EVALUATOR_TRAITS: dict[Format, EvaluatorTraits] = {
         has_config=True,
         allows_own_code=True,
         needs_timestamps=False,
-        needs_both_criteria=False,
+        needs_output_and_behavior=False,
         reads_behavior_from_case=False,
         has_default_prompt=True,
         allows_agent_model=False,

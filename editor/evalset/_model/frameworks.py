@@ -36,11 +36,11 @@ class ToolSpans(Enum):
 class Framework(NamedTuple):
     title: str
     config_file: str  # the file that lists the entry points
-    table: str  # the key of the entry points in that file
+    entry_points_key: str  # the key under which that file lists them
     input_form: InputForm = InputForm.UIPATH
     needs_content_parts: bool = False  # The agent misses a prompt that is written in another form.
     seen_messages: SeenMessages = SeenMessages.ALL
-    reply_fields: tuple[str, ...] = ()  # the output of an agent that replies in words, if known
+    reply_fields: tuple[str, ...] = ()  # the keys of the output that holds a reply, if known
     tool_spans: ToolSpans = ToolSpans.COMPLETE
     wraps_results: bool = False  # A tool's result is recorded where UiPath does not find it.
 
@@ -48,7 +48,7 @@ class Framework(NamedTuple):
 LANGGRAPH = Framework(
     "LangGraph",
     config_file="langgraph.json",
-    table="graphs",
+    entry_points_key="graphs",
     reply_fields=("messages",),
     tool_spans=ToolSpans.BARE_SINGLE_TEXT,
     wraps_results=True,
@@ -56,7 +56,7 @@ LANGGRAPH = Framework(
 LLAMAINDEX = Framework(
     "LlamaIndex",
     config_file="llama_index.json",
-    table="workflows",
+    entry_points_key="workflows",
     needs_content_parts=True,
     seen_messages=SeenMessages.FIRST,
     reply_fields=(
@@ -72,14 +72,14 @@ LLAMAINDEX = Framework(
 OPENAI_AGENTS = Framework(
     "OpenAI Agents",
     config_file="openai_agents.json",
-    table="agents",
+    entry_points_key="agents",
     input_form=InputForm.OPENAI,
     reply_fields=("result",),
 )
 GOOGLE_ADK = Framework(
     "Google ADK",
     config_file="google_adk.json",
-    table="agents",
+    entry_points_key="agents",
     seen_messages=SeenMessages.LAST,
     reply_fields=("messages",),
     tool_spans=ToolSpans.RANDOM_ID,
@@ -87,7 +87,7 @@ GOOGLE_ADK = Framework(
 PYDANTIC_AI = Framework(
     "Pydantic AI",
     config_file="pydantic_ai.json",
-    table="agents",
+    entry_points_key="agents",
     needs_content_parts=True,
     seen_messages=SeenMessages.LAST,
     reply_fields=("messages",),
@@ -95,13 +95,13 @@ PYDANTIC_AI = Framework(
 AGENT_FRAMEWORK = Framework(
     "Agent Framework",
     config_file="agent_framework.json",
-    table="agents",
+    entry_points_key="agents",
     seen_messages=SeenMessages.LAST,
     reply_fields=("messages",),
     tool_spans=ToolSpans.NAME_ONLY,
 )
 # This one has no known limits.
-CLAUDE_SDK = Framework("Claude Agent SDK", config_file="claude.json", table="agents")
+CLAUDE_SDK = Framework("Claude Agent SDK", config_file="claude.json", entry_points_key="agents")
 
 FRAMEWORKS = (
     LANGGRAPH,

@@ -119,15 +119,16 @@ def _follow(start: Json, route: str) -> list[tuple[JsonPath, Json]]:
     for spellings in _steps(route):
         if not found:
             break
-        parents, found = found, []
-        for path, parent in parents:
+        children: list[tuple[JsonPath, Json]] = []
+        for path, parent in found:
             if _EACH in spellings:
                 for step, child in _members(parent):
-                    found.append(((*path, step), child))
+                    children.append(((*path, step), child))
             elif isinstance(parent, dict):
                 for key in spellings:
                     if key in parent:
-                        found.append(((*path, key), parent[key]))
+                        children.append(((*path, key), parent[key]))
+        found = children
     return found
 
 

@@ -15,7 +15,7 @@ _SCHEMA_FILES = ("uipath.json", "entry-points.json")
 _CODED_FILES = (*_SCHEMA_FILES, LANGGRAPH.config_file, LLAMAINDEX.config_file)
 # A framework's file overrides uipath.json, so that comes last.
 _ENTRY_POINT_TABLES = {
-    **{framework.config_file: (framework.table,) for framework in FRAMEWORKS},
+    **{framework.config_file: (framework.entry_points_key,) for framework in FRAMEWORKS},
     "uipath.json": ("functions", "agents"),
 }
 _OTHER_PROJECT_FILES = ("agent.json", "entry-points.json", "bindings.json", "readme.md")

@@ -24,7 +24,7 @@ from evalset._project.agent_source import Module, all_nodes, read_modules
 from evalset._project.source_schemas import Function, keyword, last_name, literal, positional
 from evalset._project.source_tools import tools_in
 
-WRONG_FORM = "bad-message"
+BAD_MESSAGE = "bad-message"
 UNSEEN_HISTORY = "unseen-history"
 UNSEEN_CALLS = "unseen-calls"
 
@@ -143,7 +143,7 @@ class _Tracing:
         required = [Call(fact.name, fact.arguments) for fact in facts if isinstance(fact, MakeCall)]
         yield from self.limits_of_calls(required, evaluator, path)
 
-        # An empty trace does not prove that a tool was not called, even one with its own span.
+        # Without tracing, a forbidden call can go unseen. This also holds for a @traced tool.
         forbidden = [fact.name for fact in facts if isinstance(fact, NotCall)]
         forbidden += evaluator.never_called
         if forbidden and not required and self._tool_spans is ToolSpans.NONE:
@@ -248,7 +248,7 @@ def _input_limits(
 
 
 def _may_want_content_parts(entry: EntryPoint | None) -> bool:
-    """Whether the agent may take UiPath's messages, and not its own input named "messages"."""
+    """Return False only if the input schema shows that "messages" is not in UiPath's form."""
     if entry is None or entry.input_schema is None:
         return True
     parts_path = ("properties", "messages", "items", "properties", "contentParts")
@@ -263,7 +263,7 @@ def _limits_of_uipath_messages(view: CaseView, framework: Framework) -> Iterator
             f"{framework.title} crashes on UiPath's conversation messages; "
             'write them in "inputs" as {"role", "content"} messages'
         )
-        yield FrameworkLimit(WRONG_FORM, path, message, is_wrong_form=True)
+        yield FrameworkLimit(BAD_MESSAGE, path, message, is_wrong_form=True)
     elif len(turns) > 1 and framework.seen_messages is SeenMessages.FIRST:
         message = (
             f"a {framework.title} agent receives only the first message, and never the prompt; "

@@ -1,11 +1,11 @@
-"""Turns messages into paragraphs to read, with the same signs as the conversation tab."""
+"""Turns messages into paragraphs to read, with the same symbols as the conversation tab."""
 
 from collections.abc import Iterable, Iterator
 
 from evalset._base.styled import Paragraph
 from evalset._base.text import shorten
 from evalset._json.write import text_or_json
-from evalset._model.call_text import result_label, signed_call_text
+from evalset._model.call_text import call_text_with_symbol, result_label
 from evalset._model.messages import USER, ChatMessage
 from evalset_tui.shell.rows import TEXT_INDENT
 
@@ -20,7 +20,7 @@ def message_paragraphs(messages: Iterable[ChatMessage]) -> Iterator[Paragraph]:
             yield Paragraph(message.text, "plain", label=label, label_style=speaker_style)
             label = " " * TEXT_INDENT
         for call in message.calls:
-            yield Paragraph(signed_call_text(call), "tool", label=label, label_style="agent")
+            yield Paragraph(call_text_with_symbol(call), "tool", label=label, label_style="agent")
             label = " " * TEXT_INDENT
             if call.result:
                 text = shorten(text_or_json(call.result.value), _LONGEST_RESULT)

@@ -11,7 +11,7 @@ from evalset._base.text import one_line, shorten
 from evalset._document.compose import parse_value
 from evalset._json.style import INLINE
 from evalset._json.write import write
-from evalset._model.call_text import signed_call_text
+from evalset._model.call_text import call_text_with_symbol
 from evalset._model.messages import Call, Result
 from evalset_tui.editing.result_answer import NextStep, ResultAnswer
 from evalset_tui.shell.session import SessionApp
@@ -55,7 +55,7 @@ class AskResult(Dialog[ResultAnswer]):
         `position` is a text such as " (1 of 2)". `offers_another` adds a button for one more call.
         """
         super().__init__(f"Result of {call.name or 'the tool call'}{position}", "")
-        call_line = one_line(shorten(signed_call_text(call), 180))
+        call_line = one_line(shorten(call_text_with_symbol(call), 180))
         note = _OPTIONAL if is_optional else ""
         self._question = Prose(f"{call_line}\nWhat did it return? {note}", classes="question")
         self._earlier = earlier

@@ -116,7 +116,10 @@ class Jobs:
 
     @property
     def can_cancel(self) -> bool:
-        """Whether a job can be cancelled. It must be shown, or the key was not meant for it."""
+        """Whether the cancel key has a job to cancel.
+
+        Only a job on screen counts: before that, the user pressed the key for something else.
+        """
         return any(job.can_cancel and job.is_shown for job in self._running)
 
     def cancel(self) -> None:
@@ -130,7 +133,10 @@ class Jobs:
         while True:
             is_typing = time.monotonic() - self._typeahead.last_busy < _QUIET_AFTER_KEY
             await asyncio.sleep(0.02 if is_typing or self._running else 0)
-            if not is_typing and not self._running and advance(steps, _SLICE_SECONDS):
+            if is_typing or self._running:
+                continue
+            is_finished = advance(steps, _SLICE_SECONDS)
+            if is_finished:
                 return
 
     def _show(self, job: _Job) -> None:

@@ -75,11 +75,11 @@ class CheckContext:
 
         self.evaluator_ids = header_info.evaluator_ids  # the attached evaluators
         self.evaluators = workspace.evaluators  # every file in the folder
-        self.scorers: dict[str, Evaluator] = {}  # the attached evaluators of a known kind
+        self.known_evaluators: dict[str, Evaluator] = {}  # the attached evaluators of a known kind
         for evaluator_id in self.evaluator_ids:
             evaluator = self.evaluators.get(evaluator_id)
             if evaluator and evaluator.criterion_key:
-                self.scorers[evaluator.id] = evaluator
+                self.known_evaluators[evaluator.id] = evaluator
 
         project = workspace.agent()
         self.project = project
@@ -144,10 +144,10 @@ class CheckedCase:
         """List the attached evaluators that score this case."""
         return self.criteria.running_evaluators(self.context.evaluator_ids)
 
-    def running_scorers(self) -> list[Evaluator]:
+    def known_case_evaluators(self) -> list[Evaluator]:
         """List the evaluators that score this case and are of a known kind."""
-        scorers = self.context.scorers
-        return [scorers[id] for id in self.running_ids() if id in scorers]
+        known_evaluators = self.context.known_evaluators
+        return [known_evaluators[id] for id in self.running_ids() if id in known_evaluators]
 
     @cached_property
     def view(self) -> CaseView | None:

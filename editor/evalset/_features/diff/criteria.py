@@ -203,7 +203,7 @@ def compare_effective_criteria(
 def _effective_value(
     comparison: Comparison, case: ComparedCase, evaluator: Evaluator, key: str
 ) -> Json:
-    if evaluator.traits.needs_both_criteria:
+    if evaluator.traits.needs_output_and_behavior:
         is_given = not case.view.traits.has_criteria or _has_criterion(
             case.criteria[evaluator.id], key
         )

@@ -26,7 +26,7 @@ from evalset._json.values import (
     without,
 )
 from evalset._json.write import write
-from evalset._model.evaluator_kinds import DEFAULT, SETTINGS, EvaluatorKind
+from evalset._model.evaluator_kinds import DEFAULT_CRITERIA_SETTING, SETTINGS, EvaluatorKind
 from evalset._model.evaluators import Evaluator
 from evalset._model.keys import actual_key
 from evalset._model.stamps import new_id, now
@@ -135,7 +135,8 @@ def _new_v1_evaluator(id: str, kind: EvaluatorKind, settings: JsonObject, code: 
 
 
 def _new_legacy_evaluator(file_name: str, kind: EvaluatorKind, settings: JsonObject) -> JsonObject:
-    category, type_number = kind.id[0], kind.id[1]
+    assert isinstance(kind.id, tuple), "the id of a legacy kind is a pair of numbers"
+    category, type_number = kind.id
     raw = {
         "fileName": file_name,
         "id": new_id(),
@@ -179,7 +180,8 @@ def update(path: Path, kind: EvaluatorKind, old: JsonObject, new: JsonObject) ->
         return False
     if "updatedAt" in raw:
         raw = {**raw, "updatedAt": now()}
-    space_before, body, space_after = text.partition(text.strip())
+    body = text.strip()
+    space_before, _, space_after = text.partition(body)
     node = patch(Node(body), raw, Margin(detect_style(text)))
     write_atomically(path, encoding.encode([space_before, node.text, space_after]))
     return True
@@ -195,7 +197,7 @@ def _differs(key: str, left: JsonObject, right: JsonObject) -> bool:
 
 def _with_setting(raw: JsonObject, kind: EvaluatorKind, key: str, value: Json) -> Json:
     path = _setting_path(raw, kind, key)
-    if key != DEFAULT:
+    if key != DEFAULT_CRITERIA_SETTING:
         return set_or_remove(raw, path, value)
     # UiPath refuses default criteria without a text, so an empty text removes the whole object.
     criteria = ABSENT if value in (ABSENT, "") else {path[-1]: value}
@@ -208,7 +210,11 @@ def _setting_path(raw: JsonObject, kind: EvaluatorKind, key: str) -> JsonPath:
     is_overridden = key in _LABELS and raw.get(key) is not None
     if is_overridden or not kind.traits.has_config:
         return (actual_key(raw, key),)
-    inner = ("defaultEvaluationCriteria", kind.criterion.key) if key == DEFAULT else (key,)
+    inner = (
+        ("defaultEvaluationCriteria", kind.criterion.key)
+        if key == DEFAULT_CRITERIA_SETTING
+        else (key,)
+    )
     path: JsonPath = ()
     for step in ("evaluatorConfig", *inner):
         parent = get_at(raw, path)
@@ -234,7 +240,7 @@ def _validate(kind: EvaluatorKind, old: JsonObject, new: JsonObject) -> None:
     """Refuse changes that would stop UiPath from loading or running the evaluator."""
     schema = settings_schema(kind, targets=(), models=())
     properties = schema["properties"]
-    properties["description"]["type"] = "string"
+    properties["description"]["type"] = "string"  # The form allows null, but must not write it.
     if kind.traits.allows_several_targets and "targetOutputKey" in properties:
         properties["targetOutputKey"] |= {"type": ["string", "array"], "items": {"type": "string"}}
 

@@ -53,7 +53,7 @@ class _Merger:
         if equal(base, ours, EXACT):
             return theirs
         if isinstance(base, dict) and isinstance(ours, dict) and isinstance(theirs, dict):
-            return self._merge_objects(base, ours, theirs, path, zone.inside(ours))
+            return self._merge_objects(base, ours, theirs, path, zone.for_keys_of(ours))
         if isinstance(ours, list) and isinstance(theirs, list):
             merged = self._merge_by_name(base, ours, theirs, path)
             if merged is None and isinstance(base, list):
@@ -87,7 +87,7 @@ class _Merger:
                 value = _whichever_is_set(base_value, our_value, their_value)
             else:
                 value = self.merge(
-                    base_value, our_value, their_value, (*path, key), zone.below(key)
+                    base_value, our_value, their_value, (*path, key), zone.for_value_at(key)
                 )
             if value is not ABSENT:
                 merged[key] = value

@@ -121,10 +121,10 @@ def adopt(
 
 def _compares_raw_output(view: CaseView, evaluators: Mapping[str, Evaluator]) -> bool:
     """Tell whether the case's evaluators need the output in the framework's own shape."""
-    scorers = [evaluators[id] for id in view.criteria.running_evaluators(evaluators)]
-    if view.expected or any(each.is_same_answer for each in scorers):
+    running = [evaluators[id] for id in view.criteria.running_evaluators(evaluators)]
+    if view.expected or any(each.is_same_answer for each in running):
         return False
-    return any(each.compares_json or each.targets for each in scorers)
+    return any(each.compares_json or each.targets for each in running)
 
 
 def _with_whole_answer(view: CaseView, answer: Answer, losses: list[str]) -> JsonObject:

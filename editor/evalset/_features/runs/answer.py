@@ -151,7 +151,7 @@ def _is_same_turn(old: Turn, new: Turn) -> bool:
         return False
     if equal(old.raw, new.raw, EXACT):  # nearly always true, which avoids the slow comparison
         return True
-    return equal(_as_sent(old), _as_sent(new), CASE.below("inputs"))
+    return equal(_as_sent(old), _as_sent(new), CASE.for_value_at("inputs"))
 
 
 def _as_sent(turn: Turn) -> JsonObject:

@@ -7,7 +7,7 @@ from evalset._base.text import shorten
 from evalset._features.evaluators.settings import settings_of
 from evalset._json.values import ABSENT, Json, JsonPath, get_at
 from evalset._json.write import text_or_json
-from evalset._model.call_text import signed_call_text
+from evalset._model.call_text import call_text_with_symbol
 from evalset._model.case_facts import distinct_facts, given_facts, readable_facts
 from evalset._model.case_view import CaseView, Turn
 from evalset._model.evaluator_kinds import CRITERIA, TOOL_KEYS
@@ -143,7 +143,7 @@ def _response(turns: Sequence[Turn]) -> Iterator[Paragraph]:
         if turn.message.text:
             yield _value_paragraph(turn.message.text)
         for call in turn.message.calls:
-            yield _value_paragraph(signed_call_text(call, separator=" "))
+            yield _value_paragraph(call_text_with_symbol(call, separator=" "))
 
 
 def _target_value(output: Json, target: str) -> Paragraph:

@@ -56,8 +56,8 @@ def _compare(session: Session) -> None:
 
 def _is_scored_by_facts(result: CaseResult, evaluators: Mapping[str, Evaluator]) -> bool:
     """Tell whether only key facts score the case. Other wording is then not a difference."""
-    scorers = [evaluators.get(score.evaluator) for score in result.outcome.scores]
-    return bool(scorers) and all(scorer and scorer.reads_facts for scorer in scorers)
+    used = [evaluators.get(score.evaluator) for score in result.outcome.scores]
+    return bool(used) and all(evaluator and evaluator.reads_facts for evaluator in used)
 
 
 def _answer_rows(view: CaseView, result: CaseResult, ignores_wording: bool) -> Iterator[Row]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from evalset._document.compose import parse_arguments
-from evalset._model.call_text import arguments_text, signed_call_text
+from evalset._model.call_text import arguments_text, call_text_with_symbol
 from evalset._model.equivalence import equal
 from evalset._model.messages import Call, ChatMessage
 from evalset_tui.ui.dialogs.choose import Option
@@ -50,5 +50,5 @@ def correction_options(reply: list[ChatMessage]) -> list[Option[Correction]]:
             options.append(Option(message.text or "(no text)", Correction(message, position)))
         for number, call in enumerate(message.calls):
             part = Correction(message, position, number)
-            options.append(Option(signed_call_text(call), part))
+            options.append(Option(call_text_with_symbol(call), part))
     return options

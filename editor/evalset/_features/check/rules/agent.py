@@ -120,10 +120,14 @@ def agent_output(checked: CheckedCase) -> Problems:
 def criteria_drift(checked: CheckedCase) -> Problems:
     """Report criteria about tool calls that disagree with the calls in the expected response."""
     context = checked.context
-    call_scorers = {id: scorer for id, scorer in context.scorers.items() if derived_key(scorer)}
-    if not call_scorers or checked.view is None:
+    call_evaluators = {
+        id: evaluator
+        for id, evaluator in context.known_evaluators.items()
+        if derived_key(evaluator)
+    }
+    if not call_evaluators or checked.view is None:
         return
-    for drift in find_drifts(checked.view, call_scorers, context.tools):
+    for drift in find_drifts(checked.view, call_evaluators, context.tools):
         title = "derive them from the expected response"
         fix = put(drift.path, drift.derived, title, is_certain=False)
         yield Problem("criteria-drift", drift.path, drift.message, fix)

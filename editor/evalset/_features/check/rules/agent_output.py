@@ -28,12 +28,15 @@ def evaluator_mismatches(checked: CheckedCase) -> Problems:
 
     # Evaluators with the same cause are reported together.
     names_by_cause: dict[_MismatchCause, list[str]] = {}
-    for scorer in checked.running_scorers():
-        if scorer.reads_behavior:
+    for evaluator in checked.known_case_evaluators():
+        if evaluator.reads_behavior:
             continue
-        causes = [*_reply_causes(scorer, view, checked), *_field_causes(scorer, view, checked)]
+        causes = [
+            *_reply_causes(evaluator, view, checked),
+            *_field_causes(evaluator, view, checked),
+        ]
         for cause in causes:
-            names_by_cause.setdefault(cause, []).append(quoted(scorer.name))
+            names_by_cause.setdefault(cause, []).append(quoted(evaluator.name))
     for cause, names in names_by_cause.items():
         message = f"{' and '.join(names)} cannot match the agent's output: {cause.text}"
         is_about_reply = bool(view.expected) and cause.path == view.response.path
@@ -50,7 +53,7 @@ def evaluator_mismatches(checked: CheckedCase) -> Problems:
 
 
 def _move_reply_fix(view: CaseView, checked: CheckedCase) -> Fix | None:
-    field = checked.context.output.reply_field(checked.context.scorers.values())
+    field = checked.context.output.reply_field(checked.context.known_evaluators.values())
     if not field:
         return None
     title = f"expect the reply's last text in {quoted(field)}"
@@ -58,11 +61,11 @@ def _move_reply_fix(view: CaseView, checked: CheckedCase) -> Fix | None:
 
 
 def _reply_causes(
-    scorer: Evaluator, view: CaseView, checked: CheckedCase
+    evaluator: Evaluator, view: CaseView, checked: CheckedCase
 ) -> Iterator[_MismatchCause]:
     """Say why the evaluator cannot find the agent's reply."""
     output = checked.context.output
-    if not (view.expected or scorer.targets) or not output.hides_reply_from(scorer):
+    if not (view.expected or evaluator.targets) or not output.hides_reply_from(evaluator):
         return
     if output.lacks_reply:
         text = "its schema has no messages; expect the fields that it lists instead"
@@ -76,20 +79,20 @@ def _reply_causes(
 
 
 def _field_causes(
-    scorer: Evaluator, view: CaseView, checked: CheckedCase
+    evaluator: Evaluator, view: CaseView, checked: CheckedCase
 ) -> Iterator[_MismatchCause]:
     """Report compared fields that the case has and the agent lacks, or the other way round."""
     output = checked.context.output
-    path, expected, source = checked.criteria.expectation(scorer, OUTPUT)
-    if not scorer.reads_output or not isinstance(expected, dict):
+    path, expected, source = checked.criteria.expectation(evaluator, OUTPUT)
+    if not evaluator.reads_output or not isinstance(expected, dict):
         return
-    reads_whole_output = not (scorer.targets or scorer.is_by_line)
-    compares_all = reads_whole_output and scorer.needs_same_words
+    reads_whole_output = not (evaluator.targets or evaluator.is_by_line)
+    compares_all = reads_whole_output and evaluator.needs_same_words
     if compares_all and checked.context.replies_as_uipath:
         return  # "expected-shape" reports these keys, with a fix.
 
     target_keys = []  # the top-level key of each target
-    for target in scorer.targets:
+    for target in evaluator.targets:
         steps = target_path(target)
         target_keys.append(steps[0] if steps else "")
     for key, value in expected.items():
@@ -100,7 +103,7 @@ def _field_causes(
             yield _MismatchCause(key_path, f"its schema has no {quoted(key)}, only {known}")
 
     missing = [key for key in output.required if key not in expected]
-    needs_every_field = reads_whole_output and scorer.is_exact
+    needs_every_field = reads_whole_output and evaluator.is_exact
     if needs_every_field and expected and missing and not view.has_uipath_chat:
         listed = ", ".join(map(quoted, missing))
         text = f"it always has {listed}; expect that too, or set a targetOutputKey"

@@ -74,8 +74,8 @@ def _may_hide_arguments(context: CheckContext) -> bool:
 
 
 def _calls_in_criteria(checked: CheckedCase) -> Iterator[tuple[str, Json, JsonPath]]:
-    for evaluator_id, scorer in checked.context.scorers.items():
-        if scorer.criterion_key != ARGUMENTS or scorer.is_on("subset"):
+    for evaluator_id, evaluator in checked.context.known_evaluators.items():
+        if evaluator.criterion_key != ARGUMENTS or evaluator.is_on("subset"):
             continue
         path = checked.criteria.path(evaluator_id, ARGUMENTS)
         calls = get_at(checked.case, path)

@@ -75,15 +75,15 @@ def _copies(checked: CheckedCase) -> list[_ReadCopy]:
     copies = []
     may_read_own = False  # whether any evaluator may read the case's own copy
     for evaluator_id in checked.running_ids():
-        scorer = checked.context.scorers.get(evaluator_id)
-        if scorer is None:
+        evaluator = checked.context.known_evaluators.get(evaluator_id)
+        if evaluator is None:
             may_read_own = True
-        elif scorer.reads_output:
-            path, value, source = checked.criteria.expectation(scorer, OUTPUT)
+        elif evaluator.reads_output:
+            path, value, source = checked.criteria.expectation(evaluator, OUTPUT)
             if source == "case":
                 may_read_own = True
-            if source in ("criteria", "case") and not scorer.is_on("negated"):
-                copies.append(_ReadCopy(path, value, scorer))
+            if source in ("criteria", "case") and not evaluator.is_on("negated"):
+                copies.append(_ReadCopy(path, value, evaluator))
     own = get_field(checked.case, OUTPUT)
     if own and not may_read_own:
         copies.append(_ReadCopy((actual_key(checked.case, OUTPUT),), own, reader=None))

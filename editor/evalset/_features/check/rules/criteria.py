@@ -1,4 +1,4 @@
-"""Whether a v1 case's criteria are for the set's evaluators, and have what each needs."""
+"""Checks that a v1 case's criteria belong to attached evaluators, and are complete."""
 
 from evalset._features.check.context import CheckedCase
 from evalset._features.check.problem import (
@@ -28,16 +28,16 @@ def criteria(checked: CheckedCase) -> Problems:
             continue
         if not isinstance(entry, dict | None):
             continue
-        scorer = context.scorers.get(evaluator_id)
-        if scorer is None:
+        evaluator = context.known_evaluators.get(evaluator_id)
+        if evaluator is None:
             if evaluator_id not in context.evaluators:  # A custom evaluator has keys of its own.
                 yield from unknown_keys("Criteria", entry, path)
-        elif not scorer.reads_facts:  # Key facts have rules of their own.
+        elif not evaluator.reads_facts:  # Key facts have rules of their own.
             yield from unknown_keys("Criteria", entry, path)
-            if scorer.traits.needs_both_criteria:
-                yield from _legacy_entry_problems(entry or {}, path, scorer, checked.case)
+            if evaluator.traits.needs_output_and_behavior:
+                yield from _legacy_entry_problems(entry or {}, path, evaluator, checked.case)
             else:
-                yield from _entry_problems(entry or {}, path, scorer, checked.case)
+                yield from _entry_problems(entry or {}, path, evaluator, checked.case)
 
 
 def _unused_criteria(evaluator_id: str, path: JsonPath, checked: CheckedCase) -> Problem:
@@ -51,60 +51,63 @@ def _unused_criteria(evaluator_id: str, path: JsonPath, checked: CheckedCase) ->
     meant = [] if evaluator_id in context.evaluators else closest_matches(evaluator_id, skipped)
     if len(meant) != 1:
         return Problem("unused-criteria", path, message)
+    # Without that evaluator's file, renaming the key would not make the evaluator run.
     code = "misspelt-key" if meant[0] in context.evaluators else "unused-criteria"
     fix = rename(path, meant[0], is_certain=False)
     return Problem(code, path, message + did_you_mean(meant), fix)
 
 
 def _legacy_entry_problems(
-    entry: JsonObject, path: JsonPath, scorer: Evaluator, case: JsonObject
+    entry: JsonObject, path: JsonPath, evaluator: Evaluator, case: JsonObject
 ) -> Problems:
-    name = quoted(scorer.name)
+    name = quoted(evaluator.name)
     for error in validate("LegacyCriteria", entry):
         error_path = (*path, *error.path)
         fix = None
-        if error.is_missing and entry:
+        if error.is_missing and entry:  # An empty entry has no partial criteria to complete.
             blank: Json = {} if error.path == (OUTPUT,) else ""
             value = get_field(case, str(error.path[0])) or blank
-            decides_score = error.path == (scorer.criterion_key,)
+            decides_score = error.path == (evaluator.criterion_key,)
             fix = put(error_path, value, is_certain=not decides_score)
         message = f"{error.message}: the legacy evaluator {name} needs it, or the case fails"
         yield Problem("bad-criteria", error_path, message, fix)
 
 
 def _entry_problems(
-    entry: JsonObject, path: JsonPath, scorer: Evaluator, case: JsonObject
+    entry: JsonObject, path: JsonPath, evaluator: Evaluator, case: JsonObject
 ) -> Problems:
-    name = quoted(scorer.name)
-    key = actual_key(entry, str(scorer.criterion_key))
+    name = quoted(evaluator.name)
+    key = actual_key(entry, str(evaluator.criterion_key))
     key_path = (*path, key)
     own_output = get_field(case, OUTPUT)
-    uses_own_output = scorer.reads_output and own_output is not None and OUTPUT not in entry
+    uses_own_output = evaluator.reads_output and own_output is not None and OUTPUT not in entry
     if uses_own_output:
         if key in entry and not equal(entry[key], own_output):
-            message = f'"{key}" is ignored: the case\'s own "{OUTPUT}" overrides snake case'
+            message = (
+                f'"{key}" is ignored in this spelling, because the case has its own "{OUTPUT}"'
+            )
             yield Problem("ignored-key", key_path, message, rename(key_path, OUTPUT))
     elif key in entry:
         for error in validate("Criteria", {key: entry[key]}):
             message = f"{error.message}, so {name} fails the case"
             yield Problem("bad-criteria", (*path, *error.path), message)
-        yield _unknown_class(entry[key], key_path, scorer)
-    elif entry or scorer.default_criteria is None:
+        yield from _unknown_class(entry[key], key_path, evaluator)
+    elif entry or evaluator.default_criteria is None:
         no_default = "" if entry else " and has no default"
         message = f'{name} needs "{key}"{no_default}, so the case fails'
         yield Problem("bad-criteria", key_path, message)
 
 
-def _unknown_class(value: Json, path: JsonPath, scorer: Evaluator) -> Problem | None:
-    classes = scorer.config.get("classes")
-    needs_classes = scorer.kind and "classes" in scorer.kind.required
+def _unknown_class(value: Json, path: JsonPath, evaluator: Evaluator) -> Problems:
+    classes = evaluator.config.get("classes")
+    needs_classes = evaluator.kind and "classes" in evaluator.kind.required
     if not (needs_classes and isinstance(classes, list) and isinstance(value, str)):
-        return None
+        return
     names = [str(name) for name in classes]
     if value.lower() in map(str.lower, names):
-        return None
-    message = f"{quoted(scorer.name)} has no class {quoted(value)}, so the case fails"
-    return Problem("bad-criteria", path, message + did_you_mean(closest_matches(value, names)))
+        return
+    message = f"{quoted(evaluator.name)} has no class {quoted(value)}, so the case fails"
+    yield Problem("bad-criteria", path, message + did_you_mean(closest_matches(value, names)))
 
 
 declare_rules(errors="bad-criteria", warnings="unused-criteria")

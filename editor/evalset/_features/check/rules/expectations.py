@@ -29,20 +29,26 @@ def expectations(checked: CheckedCase) -> Problems:
     has_output = has_reply or any(not is_blank(group[0].value) for group in view.output.groups)
     is_output_read = False
     for evaluator_id in running:
-        scorer = checked.context.scorers.get(evaluator_id)
-        if scorer is None or scorer.reads_facts or (scorer.has_derived_criteria and has_reply):
+        evaluator = checked.context.known_evaluators.get(evaluator_id)
+        if (
+            evaluator is None
+            or evaluator.reads_facts
+            or (evaluator.has_derived_criteria and has_reply)
+        ):
             is_output_read = True
-        elif scorer.reads_behavior:
-            yield _no_behavior(checked, scorer)
-        elif scorer.reads_output:
+        elif evaluator.reads_behavior:
+            yield _no_behavior(checked, evaluator)
+        elif evaluator.reads_output:
             is_output_read = True
-            expected = checked.criteria.expectation(scorer, OUTPUT)
+            expected = checked.criteria.expectation(evaluator, OUTPUT)
             if expected.source == "default" and not is_blank(expected.value):
                 has_output = True
-            if scorer.targets:
-                yield from _missing_targets(expected, scorer, view)
-            elif has_output and scorer.needs_same_words and not checked.traits.is_migrated_to_run:
-                yield _unmatchable_output(expected, scorer, checked)
+            if evaluator.targets:
+                yield from _missing_targets(expected, evaluator, view)
+            elif (
+                has_output and evaluator.needs_same_words and not checked.traits.is_migrated_to_run
+            ):
+                yield _unmatchable_output(expected, evaluator, checked)
 
     place = view.response.path if view.is_conversation else view.output.path
     if has_output and not is_output_read:
@@ -53,12 +59,14 @@ def expectations(checked: CheckedCase) -> Problems:
     elif not running:
         yield _no_evaluator(checked, place, is_scored=False)
 
-    scorers = checked.running_scorers()
-    if has_reply and any(scorer.compares_json and not scorer.targets for scorer in scorers):
+    known_evaluators = checked.known_case_evaluators()
+    if has_reply and any(
+        evaluator.compares_json and not evaluator.targets for evaluator in known_evaluators
+    ):
         yield from _empty_messages(view)
-    exact_scorers = [scorer for scorer in scorers if scorer.is_exact]
-    if exact_scorers:
-        yield from _tool_spellings(view, exact_scorers[0])
+    exact_evaluators = [evaluator for evaluator in known_evaluators if evaluator.is_exact]
+    if exact_evaluators:
+        yield from _tool_spellings(view, exact_evaluators[0])
 
 
 def _empty_messages(view: CaseView) -> Problems:
@@ -69,13 +77,13 @@ def _empty_messages(view: CaseView) -> Problems:
 
 
 def _unmatchable_output(
-    expected: Expectation, scorer: Evaluator, checked: CheckedCase
+    expected: Expectation, evaluator: Evaluator, checked: CheckedCase
 ) -> Problem | None:
     """Check one evaluator's own copy of the output. It can be wrong while the others are right."""
     path, output, source = expected
     if source == "none":
         return None
-    name = quoted(scorer.name)
+    name = quoted(evaluator.name)
     if is_blank(output) or output in ({RESPONSE_KEY: []}, {RESPONSE_KEY: None}):
         return Problem("empty-expectation", path, f"the expected output for {name} is empty")
     if isinstance(output, dict):
@@ -106,9 +114,9 @@ def _parse_or_keep(text: str) -> Json:
 
 def _needs_output(checked: CheckedCase, view: CaseView, running: list[str]) -> bool:
     """Tell whether an empty expected output is a problem for this case."""
-    if any(scorer.reads_output for scorer in checked.running_scorers()):
+    if any(evaluator.reads_output for evaluator in checked.known_case_evaluators()):
         return True
-    if running and all(id in checked.context.scorers for id in running):
+    if running and all(id in checked.context.known_evaluators for id in running):
         return False
     # Without its file, an evaluator might read any expectation that the case has.
     if view.response.is_stored:
@@ -129,40 +137,40 @@ def _no_evaluator(checked: CheckedCase, place: JsonPath, *, is_scored: bool) -> 
     return Problem("no-evaluator", place, message)
 
 
-def _no_behavior(checked: CheckedCase, scorer: Evaluator) -> Problem | None:
-    path, text, _ = checked.criteria.expectation(scorer, BEHAVIOR)
-    if scorer.traits.reads_behavior_from_case:
+def _no_behavior(checked: CheckedCase, evaluator: Evaluator) -> Problem | None:
+    path, text, _ = checked.criteria.expectation(evaluator, BEHAVIOR)
+    if evaluator.traits.reads_behavior_from_case:
         path = (actual_key(checked.case, BEHAVIOR),)
         text = get_field(checked.case, BEHAVIOR) or ""
     if not isinstance(text, str) or text.strip():
         return None
-    message = f"{quoted(scorer.name)} judges by the case's expected behaviour, which is empty"
+    message = f"{quoted(evaluator.name)} judges by the case's expected behaviour, which is empty"
     return Problem("no-behavior", path, message)
 
 
-def _missing_targets(expected: Expectation, scorer: Evaluator, view: CaseView) -> Problems:
+def _missing_targets(expected: Expectation, evaluator: Evaluator, view: CaseView) -> Problems:
     output = with_migrated_reply(expected.value, view)
-    is_lenient = not scorer.traits.fails_on_missing_target
+    is_lenient = not evaluator.traits.fails_on_missing_target
     if output is None or (is_lenient and not isinstance(output, dict)):
         return
     if isinstance(output, str):
         output = _parse_or_keep(output)
     if not is_lenient:
         effect = "the score is 0"
-    elif scorer.is_exact:
+    elif evaluator.is_exact:
         effect = "any answer scores 100"
     else:
         effect = "the score is meaningless"
-    for target in scorer.targets:
+    for target in evaluator.targets:
         if get_at(output, target_path(target), ABSENT) is ABSENT:
             message = (
-                f"{quoted(scorer.name)} compares {quoted(target)} (its targetOutputKey),"
+                f"{quoted(evaluator.name)} compares {quoted(target)} (its targetOutputKey),"
                 f" which is not in the expected output, so {effect}"
             )
             yield Problem("target-key", expected.path, message)
 
 
-def _tool_spellings(view: CaseView, scorer: Evaluator) -> Problems:
+def _tool_spellings(view: CaseView, evaluator: Evaluator) -> Problems:
     """Report expected calls whose name is not spelled as an agent would write it."""
     for turn in view.expected:
         for number, call in enumerate(turn.message.calls):
@@ -176,7 +184,7 @@ def _tool_spellings(view: CaseView, scorer: Evaluator) -> Problems:
             fix = Fix(f'set "name" to {quoted(called_as)}', edits, is_certain=False)
             message = (
                 f'agents call {quoted(call.name)} as "{called_as}",'
-                f" so {quoted(scorer.name)} never matches it"
+                f" so {quoted(evaluator.name)} never matches it"
             )
             yield Problem("tool-spelling", paths[0], message, fix)
 

@@ -16,7 +16,7 @@ def framework_limits(checked: CheckedCase) -> Problems:
     context, view = checked.context, checked.view
     if view is None:
         return
-    for limit in context.limits.of_case(view, context.scorers.values()):
+    for limit in context.limits.of_case(view, context.known_evaluators.values()):
         fix = _input_form_fix(view) if limit.is_wrong_form else None
         yield Problem(limit.code, limit.path, limit.message, fix)
 

@@ -44,7 +44,7 @@ _SETTINGS = ("name", "description", "defaultEvaluationCriteria", *KEY_FACTS.sett
 
 def case_problems(checked: CheckedCase) -> Problems:
     for evaluator_id, entry in checked.criteria.entries.items():
-        evaluator = checked.context.scorers.get(evaluator_id)
+        evaluator = checked.context.known_evaluators.get(evaluator_id)
         if evaluator and evaluator.reads_facts and isinstance(entry, dict | None):
             yield from _problems_of_facts(checked, evaluator)
 
@@ -139,7 +139,7 @@ def _unknown_tool(name: str, path: JsonPath, context: CheckContext) -> Iterator[
 
 def evaluator_problems(context: CheckContext) -> Iterator[Problem]:
     """Check the files of the set's Key facts evaluators."""
-    for evaluator in context.scorers.values():
+    for evaluator in context.known_evaluators.values():
         if not evaluator.reads_facts:
             continue
         problems = [*_setting_problems(evaluator, context), *_outdated_code(evaluator, context)]

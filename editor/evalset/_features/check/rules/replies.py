@@ -215,22 +215,22 @@ def _lowers_a_score(path: JsonPath, copy_paths: list[JsonPath], checked: Checked
     # JSON similarity scores only the values that the expected output has.
     value = get_at(checked.case, path, ABSENT)
     has_value = value is not ABSENT and value not in ([], {})
-    for scorer in checked.running_scorers():
-        compares_values = scorer.compares_json or (scorer.is_same_answer and is_outside_reply)
-        sees_difference = scorer.is_exact or (has_value and compares_values)
+    for evaluator in checked.known_case_evaluators():
+        compares_values = evaluator.compares_json or (evaluator.is_same_answer and is_outside_reply)
+        sees_difference = evaluator.is_exact or (has_value and compares_values)
         if not sees_difference:
             continue
-        reads_copy = checked.criteria.expectation(scorer, OUTPUT).path in copy_paths
-        if reads_copy and _overlaps_target(path_in_output, scorer):
+        reads_copy = checked.criteria.expectation(evaluator, OUTPUT).path in copy_paths
+        if reads_copy and _overlaps_target(path_in_output, evaluator):
             return True
     return False
 
 
-def _overlaps_target(path: JsonPath, scorer: Evaluator) -> bool:
+def _overlaps_target(path: JsonPath, evaluator: Evaluator) -> bool:
     """Tell whether a path in the output is inside what the evaluator compares, or contains it."""
-    if not scorer.targets:
+    if not evaluator.targets:
         return True
-    targets = map(target_path, scorer.targets)
+    targets = map(target_path, evaluator.targets)
     return any(path[: len(target)] == target[: len(path)] for target in targets)
 
 

@@ -18,8 +18,8 @@ def search_texts_found_elsewhere(checked: CheckedCase) -> Problems:
     context, view = checked.context, checked.view
     if view is None or view.prompt is None:
         return
-    for id in checked.criteria.running_evaluators(context.scorers):
-        evaluator = context.scorers[id]
+    for id in checked.criteria.running_evaluators(context.known_evaluators):
+        evaluator = context.known_evaluators[id]
         if evaluator.criterion_key is None or not evaluator.searches_text:
             continue
         path, text, _ = checked.criteria.expectation(evaluator, evaluator.criterion_key)

@@ -108,38 +108,38 @@ def _reference_problems(header: JsonObject, context: CheckContext) -> Problems:
         return
     paths = _attached_paths(header, context)
     for ref in context.evaluator_ids:
-        if ref in context.scorers:
-            scorer = context.scorers[ref]
+        if ref in context.known_evaluators:
+            evaluator = context.known_evaluators[ref]
             if not context.traits.has_criteria:
-                yield _unusable_in_legacy(scorer, paths[ref])
-            if scorer.traits.has_config:
-                yield from _empty_settings(scorer, paths[ref])
-            yield from _unknown_targets(scorer, paths[ref], context)
+                yield _unusable_in_legacy(evaluator, paths[ref])
+            if evaluator.traits.has_config:
+                yield from _empty_settings(evaluator, paths[ref])
+            yield from _unknown_targets(evaluator, paths[ref], context)
         elif ref not in context.evaluators:
             yield _missing_evaluator(ref, paths[ref], header, context)
 
 
-def _unusable_in_legacy(scorer: Evaluator, path: JsonPath) -> Problem | None:
-    if scorer.reads_facts:
+def _unusable_in_legacy(evaluator: Evaluator, path: JsonPath) -> Problem | None:
+    if evaluator.reads_facts:
         message = (
-            f"a legacy case has no place for key facts, so {quoted(scorer.name)} fails on "
-            f"every case; convert the set to v1, then run evalset attach --evaluator {scorer.id}"
+            f"a legacy case has no place for key facts, so {quoted(evaluator.name)} fails on "
+            f"every case; convert the set to v1, then run evalset attach --evaluator {evaluator.id}"
         )
         return Problem("bad-criteria", path, message)
-    if scorer.criterion_key not in LEGACY_CRITERIA:
+    if evaluator.criterion_key not in LEGACY_CRITERIA:
         message = (
-            f'{quoted(scorer.name)} needs "{scorer.criterion_key}", which a legacy case cannot'
-            " give, so every case fails; convert the set to v1"
+            f'{quoted(evaluator.name)} needs "{evaluator.criterion_key}", which a legacy case'
+            " cannot give, so every case fails; convert the set to v1"
         )
         return Problem("bad-criteria", path, message)
     return None
 
 
-def _empty_settings(scorer: Evaluator, path: JsonPath) -> Problems:
-    if scorer.is_judge and not scorer.config.get("model"):
-        yield Problem("no-model", path, f'the judge {quoted(scorer.name)} has no "model"')
-    if get_field(scorer.config, "targetOutputKey") == "":
-        message = f'{quoted(scorer.name)} has an empty "targetOutputKey", so it scores 0'
+def _empty_settings(evaluator: Evaluator, path: JsonPath) -> Problems:
+    if evaluator.is_judge and not evaluator.config.get("model"):
+        yield Problem("no-model", path, f'the judge {quoted(evaluator.name)} has no "model"')
+    if get_field(evaluator.config, "targetOutputKey") == "":
+        message = f'{quoted(evaluator.name)} has an empty "targetOutputKey", so it scores 0'
         yield Problem("target-key", path, f'{message}; "*" means the whole output')
 
 
@@ -174,19 +174,19 @@ def unused_evaluators(state: State, used: set[str], context: CheckContext) -> It
             yield Problem("unused-evaluator", paths[ref], f"{message}; {advice}")
 
 
-def _unknown_targets(scorer: Evaluator, path: JsonPath, context: CheckContext) -> Problems:
+def _unknown_targets(evaluator: Evaluator, path: JsonPath, context: CheckContext) -> Problems:
     """Check the targets of Contains and of classifiers against the agent's output schema.
 
     The targets of other evaluators are checked against each case's expected output.
     """
     fields = context.output.fields
-    if not fields or not (scorer.searches_text or scorer.is_classifier):
+    if not fields or not (evaluator.searches_text or evaluator.is_classifier):
         return
-    for target in scorer.targets:
+    for target in evaluator.targets:
         steps = target_path(target)
         if not steps or steps[0] not in (RESPONSE_KEY, *fields):
             message = (
-                f"{quoted(scorer.name)} reads {quoted(target)} (its targetOutputKey),"
+                f"{quoted(evaluator.name)} reads {quoted(target)} (its targetOutputKey),"
                 " which is not in the agent's output schema, so every case fails"
             )
             yield Problem("target-key", path, message)
