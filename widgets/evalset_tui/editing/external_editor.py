@@ -50,11 +50,11 @@ def _edit_in_editor(session: Session, field: Field) -> None:
     if problem:
         session.open_field(field)
     elif len(document.state.drafts) < other_draft_count:
-        _report_removed_draft(session)
+        session.say(_removed_draft_warning(session), "warning")
 
 
-def _report_removed_draft(session: Session) -> None:
-    session.say(f"A draft inside it was removed. {session.key('undo')} brings it back.", "warning")
+def _removed_draft_warning(session: Session) -> str:
+    return f"A draft inside it was removed. {session.key('undo')} brings it back."
 
 
 def _edit_field(session: Session) -> None:
@@ -117,13 +117,17 @@ def _apply_yaml(session: Session, case: DocumentCase, text: str, exported: str) 
             remaining = transaction.state.cases[: position + 1]
             transaction.select(remaining[-1].key if remaining else None)
 
+    warnings = []
+    if len(document.state.drafts) < len(before.drafts):
+        warnings.append(_removed_draft_warning(session))
     written_keys = changes.entries.get(case.key, shown_keys)
     left_out = [key for key in shown_keys if key not in written_keys]
     if left_out and case.key not in changes.removed:
         advice = "To clear a key, give it an empty value."
-        session.say(f"Kept as before: {', '.join(left_out)}. {advice}", "warning")
-    elif len(document.state.drafts) < len(before.drafts):
-        _report_removed_draft(session)
+        warnings.append(f"Kept as before: {', '.join(left_out)}. {advice}")
+
+    if warnings:
+        session.say(" ".join(warnings), "warning")
     elif document.state is before:
         session.say("The case means the same as before, so nothing changed.")
     elif changes.added:
