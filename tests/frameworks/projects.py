@@ -67,9 +67,7 @@ def build_environment(framework):
 
 def write_project(framework, root):
     """Write the agent's project. Its entry point is "agent"."""
-    write_json(
-        root / framework.config_file, {framework.entry_points_key: {"agent": "main.py:agent"}}
-    )
+    write_json(root / framework.config_file, {framework.table: {"agent": "main.py:agent"}})
     write_json(root / "uipath.json", {"runtimeOptions": {"isConversational": True}})
     source = AGENTS / f"{framework.name.replace('-', '_')}_agent.py"
     shutil.copyfile(source, root / "main.py")

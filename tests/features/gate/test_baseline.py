@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from evalset._base.errors import EvalSetError
-from evalset._cli.run import _total
+from evalset._cli.run import _totals_text
 from evalset._features.gate.baseline_match import match_baseline
 from evalset._features.gate.baseline_update import save_baseline
 from evalset._features.gate.reports import report_to_json
@@ -208,4 +208,4 @@ def test_the_last_line_counts_the_cases_that_checked_nothing(sets):
     sets.save(100, 100, 100)
     sets.write(case("x"), case("y"), case("new") | {"evaluationCriterias": {"a": {"n": ""}}})
     total = "1 set, 3 cases, 0 failing or flaky, 1 without a score, 1 removed"
-    assert _total([sets.report(100, 100, {"a": 100})]) == total
+    assert _totals_text([sets.report(100, 100, {"a": 100})]) == total
