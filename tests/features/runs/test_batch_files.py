@@ -78,7 +78,7 @@ def test_the_real_runner_scores_through_a_batch_file(project, cli, tmp_path, set
     document = Document.open(project.v1)
     with Run(document, [document.find("Greeting")], RunOptions("chat")) as running:
         wait_until(running.poll)
-        assert [outcome.score for outcome in running.read_outcomes()] == [100]
+        assert [each.outcome.score for each in running.results().cases] == [100]
     assert (running.log.current, running.progress) == ("Greeting", "1/1")  # its lines are whole
     assert os.listdir(temporary) == []
 
