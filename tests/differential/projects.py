@@ -113,7 +113,8 @@ def _case(format, entry_point):
 
 def _conversation():
     result = {"value": {"total": 10, "updatedAt": "May", "notes": []}, "isError": True}
-    call = {"name": "Find_Order", "arguments": {"limit": 10, "isGift": True}, "result": result}
+    arguments = {"reference": "Ref-1", "limit": 10, "isGift": True}
+    call = {"name": "Find_Order", "arguments": arguments, "result": result}
     file = {"ID": "6f1c2a34-0000-4000-8000-00000000abcd", "FullName": "a.pdf"}
     history = [[user("Where is it?"), agent("One moment.", toolCalls=[call]), agent("Not found.")]]
     prompt = user("Try again.", attachments=[file | {"MimeType": "application/pdf"}])

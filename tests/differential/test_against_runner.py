@@ -128,7 +128,7 @@ def near_miss(case, format):
         "has": None,  # the evaluator's default
         "order": {"toolCallsOrder": ["Log_Visit", "Find_Order"]},
         "count": {"toolCallsCount": {"Find_Order": ["=", 1], "Log_Visit": ["=", 2]}},
-        "arguments": {"toolCalls": [found, logged | {"args": {"channel": "mail"}}]},
+        "arguments": {"toolCalls": [found, logged | {"args": {"channel": "mail", "urgent": True}}]},
         "outputs": {"toolOutputs": outputs},
     }
     return case | {"evaluationCriterias": criteria | changed}

@@ -23,6 +23,15 @@ pytestmark = pytest.mark.slow
 SEEDS = range(int(os.environ.get("EVALSET_MONKEY_SEEDS", "1")))
 ROAMING_STEPS, STEPS_ON_A_SCREEN = 600, 70
 GENERATE = [*via_palette("generate"), "tab", "3", "enter", "s", partial(drafts_arrive, count=3)]
+
+
+async def paste_table_path(ui):
+    path = ui.path.with_name("table.csv")
+    path.write_text("Question,Answer,[/]x\nHi,Hello,\x1b[2J\n", encoding="utf-8")
+    await ui.press()
+    await ui.paste(str(path))
+
+
 # The keys that lead to each screen, from a case's prompt.
 WAYS = {
     "EditorScreen": ["enter"],
@@ -49,6 +58,7 @@ WAYS = {
     "ReviewScreen": ["delete", "enter", "x", "escape", Do("review")],
     "ScoresPage": ["f6"],
     "TalkScreen": [*via_palette("talk")],
+    "_ChooseField": [*via_palette("import"), paste_table_path, "enter", "c"],
 }
 
 

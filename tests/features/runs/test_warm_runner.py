@@ -25,13 +25,12 @@ def warm():
 
 
 def run(project, warm):
-    """Whether a waiting process did the work, and the outcomes."""
+    """Whether a waiting process did the work, and the outcomes without their timed traces."""
     document = Document.open(project.legacy)
     with Run(document, document.cases, RunOptions("chat"), warm) as running:
         wait_until(running.poll)
-        return running.method is StartMethod.WARM, [
-            each.outcome for each in running.results().cases
-        ]
+        outcomes = [each.outcome._replace(trace=None) for each in running.results().cases]
+        return running.method is StartMethod.WARM, outcomes
 
 
 def is_importing(pid):
