@@ -34,9 +34,14 @@ _ONE_REQUEST_AT_A_TIME = threading.Lock()
 
 def run_uipath(folder, *words):
     """Run `uipath` as a user would, with no login. It must succeed."""
+    command = [UIPATH, *map(str, words)]
+    environment = _without_login(os.environ)
     with tempfile.TemporaryFile() as output:
-        command = [UIPATH, *map(str, words)]
-        code = start(command, folder, _without_login(os.environ), output).wait()
+        if CAN_FORK:
+            code = start(command, folder, environment, output).wait()
+        else:  # `start` would leave the process suspended on Windows
+            streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+            code = subprocess.call(command, cwd=folder, env=environment, **streams)
         output.seek(0)
         assert code == 0, output.read()[-3000:].decode(errors="replace")
 
