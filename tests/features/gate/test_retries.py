@@ -14,6 +14,7 @@ from evalset._features.gate.verdicts import Minimums
 from support import gate_simulation as simulation
 from support.baselines import case, verdict_texts
 from support.files import ROOT, agent, legacy_case, legacy_set, write_json
+from support.platforms import needs_linux
 
 STEADY = [100] * 5
 SCORE_KINDS = [simulation.pass_or_fail, simulation.judge]
@@ -241,6 +242,7 @@ def simulated_ending(before, now):
 
 
 @pytest.mark.slow
+@needs_linux("the fork server, since it starts the runner so often")
 @pytest.mark.parametrize(
     ("pass_rates", "trials", "failures"),
     [([0.95] * 30, 10, [0]), ([0] + [0.95] * 29, 1, [1]), ([0.75] * 30, 10, [8, 9, 10])],
