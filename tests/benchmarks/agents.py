@@ -55,12 +55,23 @@ def langgraph_agent(folder):
     return Agent("LangGraph agent", source, "Let me look.", uipath, "agent", project.legacy)
 
 
+def cpu_seconds(process):
+    """The time that a process and its living children have used."""
+    total = 0
+    for each in (process, *process.children()):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            total += each.cpu_times().user
+    return total
+
+
 def wait_until_warm(term):
     """Until the editor and the process that it keeps waiting have nothing left to do."""
-    process, before = psutil.Process(term.pid), -1
-    while (now := sum(each.cpu_times().user for each in (process, *process.children()))) > before:
-        before = now + 0.02
+    process = psutil.Process(term.pid)
+    while True:
+        before = cpu_seconds(process)
         time.sleep(1)
+        if abs(cpu_seconds(process) - before) <= 0.02:  # it falls when a child ends
+            break
     term.screen()
 
 
