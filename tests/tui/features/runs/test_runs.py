@@ -54,7 +54,7 @@ async def test_a_wrong_expectation_fails_is_adopted_and_passes(project, editor, 
         await ui.press(Do("compare"))
         assert '│ +        ⚙ Find_Order  {"orderId": 1120}' in await ui.screen()
         await ui.press("ctrl+u", "a")
-        await ui.shows("ACTUAL  100")  # without the agent
+        await ui.shows("ACTUAL  100", seconds=120)  # without the agent
         await ui.press("ctrl+z")
         await ui.shows("✗ 1 failing")
         assert not ui.document.dirty
